@@ -1,0 +1,100 @@
+"""Tumor tissues, the regions made of them, and the numbers that data sets give them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genunet.errors import UsageError
+from genunet.imaging.volume import Mask
+
+Labels: TypeAlias = NDArray[np.uint8]  # (i, j, k)
+
+
+class Tissue(IntEnum):
+    """The labels used inside the library, and the order of the networks' output channels."""
+
+    BACKGROUND = 0
+    CORE = 1
+    EDEMA = 2
+    ENHANCING = 3
+
+
+class Region(StrEnum):
+    WHOLE_TUMOR = "whole_tumor"
+    TUMOR_CORE = "tumor_core"
+    ENHANCING = "enhancing"
+
+    @property
+    def tissues(self) -> tuple[Tissue, ...]:
+        return _REGIONS[self][1]
+
+    @property
+    def short(self) -> str:
+        return _REGIONS[self][0]
+
+    def mask(self, labels: Labels) -> Mask:
+        found = labels == self.tissues[0].value
+        for tissue in self.tissues[1:]:
+            found |= labels == tissue.value
+        return found
+
+
+_REGIONS = {
+    Region.WHOLE_TUMOR: ("WT", (Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING)),
+    Region.TUMOR_CORE: ("TC", (Tissue.CORE, Tissue.ENHANCING)),
+    Region.ENHANCING: ("ET", (Tissue.ENHANCING,)),
+}
+
+
+@dataclass(frozen=True)
+class LabelScheme:
+    """What each non-zero value in a file means. A tissue is written as its first value."""
+
+    name: str
+    tissues: Mapping[int, Tissue]
+
+    @property
+    def written_values(self) -> dict[Tissue, int]:
+        values = {tissue: value for value, tissue in reversed(list(self.tissues.items()))}
+        return values | {Tissue.BACKGROUND: 0}
+
+    def decode(self, values: Labels) -> Labels:
+        return _translate(values, self.tissues)
+
+    def encode(self, labels: Labels) -> Labels:
+        return _translate(labels, {int(tissue): v for tissue, v in self.written_values.items()})
+
+
+def _translate(source: Labels, table: Mapping[int, int]) -> Labels:
+    result = np.zeros_like(source)
+    for old, new in table.items():
+        result[source == old] = new
+    return result
+
+
+_CORE, _EDEMA, _ENHANCING = Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING
+BRATS_2013 = LabelScheme("brats2013", {1: _CORE, 2: _EDEMA, 3: _CORE, 4: _ENHANCING})
+BRATS_2021 = LabelScheme("brats2021", {1: _CORE, 2: _EDEMA, 4: _ENHANCING})
+BRATS_2023 = LabelScheme("brats2023", {1: _CORE, 2: _EDEMA, 3: _ENHANCING})
+BRATS_2024 = LabelScheme("brats2024", {**BRATS_2023.tissues, 4: Tissue.BACKGROUND})
+PEDIATRIC_2024 = LabelScheme("pediatric2024", {1: _ENHANCING, 2: _CORE, 3: _CORE, 4: _EDEMA})
+DECATHLON = LabelScheme("decathlon", {1: _EDEMA, 2: _CORE, 3: _ENHANCING})
+
+SCHEMES = {
+    scheme.name: scheme
+    for scheme in (BRATS_2013, BRATS_2021, BRATS_2023, BRATS_2024, PEDIATRIC_2024, DECATHLON)
+}
+_SAME_AS = {f"brats{year}": BRATS_2013 for year in range(2014, 2017)} | {
+    f"brats{year}": BRATS_2021 for year in range(2017, 2021)
+}
+
+
+def scheme_named(name: str) -> LabelScheme:
+    key = "".join(filter(str.isalnum, name.lower()))
+    if scheme := SCHEMES.get(key) or _SAME_AS.get(key):
+        return scheme
+    raise UsageError(f"there is no label scheme '{name}'; choose one of {', '.join(SCHEMES)}")

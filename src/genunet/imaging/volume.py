@@ -1,0 +1,86 @@
+"""Voxels with their place in the world (RAS+, mm)."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from nibabel import orientations
+from numpy.typing import NDArray
+
+Affine: TypeAlias = NDArray[np.float64]  # (4, 4): voxel index to world
+Voxels: TypeAlias = NDArray[Any]  # (i, j, k) or (i, j, k, channel); fastest in Fortran order
+Mask: TypeAlias = NDArray[np.bool_]  # (i, j, k)
+Box: TypeAlias = tuple[slice, ...]
+
+SAME_PLACE_MM = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    shape: tuple[int, ...]
+    affine: Affine
+
+    @property
+    def spacing(self) -> NDArray[np.float64]:
+        # Rounded, since headers hold float32 and one scan must not differ by its axis order.
+        return np.linalg.norm(self.affine[:3, :3], axis=0).round(4)
+
+    @property
+    def voxel_mm3(self) -> float:
+        return abs(float(np.linalg.det(self.affine[:3, :3])))
+
+    def to_world(self, indices: NDArray[Any]) -> NDArray[np.float64]:
+        return indices @ self.affine[:3, :3].T + self.affine[:3, 3]
+
+    def matches(self, other: "Grid") -> bool:
+        """Whether both put each voxel in the same place, judged in mm at the corners."""
+        if self.shape != other.shape:
+            return False
+        corners = np.array(list(product(*((0, n - 1) for n in self.shape))))
+        gaps = np.linalg.norm(self.to_world(corners) - other.to_world(corners), axis=1)
+        return bool(gaps.max() <= SAME_PLACE_MM)
+
+    def crop(self, box: Box) -> "Grid":
+        affine = self.affine.copy()
+        affine[:3, 3] = self.to_world(np.array([side.start for side in box]))
+        return Grid(tuple(side.stop - side.start for side in box), affine)
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    voxels: Voxels
+    affine: Affine
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.voxels.shape[:3], self.affine)
+
+    def crop(self, box: Box) -> "Volume":
+        return Volume(self.voxels[box], self.grid.crop(box).affine)
+
+    def canonical(self) -> "Volume":
+        """A view whose axes run as nearly as they can to the right, the front and the top."""
+        return self.oriented_like(np.eye(4))
+
+    def oriented_like(self, affine: Affine) -> "Volume":
+        """A view with the axis order and directions of `affine`. No voxel is interpolated."""
+        turn = orientations.ornt_transform(
+            orientations.io_orientation(self.affine), orientations.io_orientation(affine)
+        )
+        return Volume(
+            orientations.apply_orientation(self.voxels, turn),
+            self.affine @ orientations.inv_ornt_aff(turn, self.voxels.shape[:3]),
+        )
+
+
+def bounding_box(mask: Mask, margin: int = 0) -> Box | None:
+    """The smallest box around the true voxels, widened within the array; None if there are none."""
+    plane = mask.any(axis=2)
+    hits = [plane.any(axis=1), plane.any(axis=0), mask.any(axis=(0, 1))]
+    if not plane.any():
+        return None
+    return tuple(
+        slice(max(int(found[0]) - margin, 0), min(int(found[-1]) + 1 + margin, size))
+        for found, size in zip(map(np.flatnonzero, hits), mask.shape, strict=True)
+    )

@@ -1,0 +1,1 @@
+"""Finding exams and reference labels on disk, and reading them."""
