@@ -1,3 +1,49 @@
 """Brain-tumor segmentation of 3D MRI with GenU-Net++."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from genunet.errors import GenunetError, InputError, UsageError
+
+if TYPE_CHECKING:
+    from genunet.evaluation import evaluate
+    from genunet.pipeline.segmenter import Segmenter, segment
+    from genunet.results.result import Result
+    from genunet.training.export import export
+    from genunet.training.run import train
+
 __version__ = "0.1.0"
+__all__ = [
+    "GenunetError",
+    "InputError",
+    "Result",
+    "Segmenter",
+    "UsageError",
+    "evaluate",
+    "export",
+    "segment",
+    "train",
+]
+
+# Imported on first use, so that each command pays only for what it needs.
+_HOMES = {
+    "Result": "results.result",
+    "Segmenter": "pipeline.segmenter",
+    "evaluate": "evaluation",
+    "export": "training.export",
+    "segment": "pipeline.segmenter",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'genunet' has no attribute '{name}'")
+    try:
+        return getattr(importlib.import_module(f"genunet.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if not _HOMES[name].startswith("training."):
+            raise
+        raise UsageError(
+            f"{name} needs {error.name}; in the project's folder, run: pip install '.[train]'"
+        ) from error

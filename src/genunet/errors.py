@@ -9,12 +9,26 @@ class InputError(GenunetError):
     """A scan, mask or data set cannot be used as it is."""
 
 
+class DataProblems(InputError):
+    """Several faults, found together so that they can be mended together."""
+
+    def __init__(self, headline: str, problems: list[str]) -> None:
+        super().__init__("\n".join([headline, *problems]))
+        self.problems = problems
+
+
 class UsageError(GenunetError):
     """The call is wrong: a path, an option, a setting or the model."""
 
 
+class LaterFormatError(UsageError):
+    """A later release wrote the file, so it must be neither misread nor overwritten."""
+
+
 def cause_of(error: Exception) -> str:
-    """Any error as one line."""
+    """Any error as one line for each fault."""
+    if isinstance(error, DataProblems):
+        return str(error)
     if isinstance(error, GenunetError):
         text = str(error)
     elif isinstance(error, MemoryError):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from genunet.errors import UsageError
+from genunet.errors import LaterFormatError, UsageError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -59,3 +59,19 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
 
 def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
+    """Read one of our JSON formats, refusing what a later release wrote."""
+    try:
+        content = json.loads(path.read_bytes())
+        ours, later = content["format"] == kind, content["format_version"] > newest
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, RecursionError):
+        ours = later = False
+    if not ours:
+        raise UsageError(f"{path} is damaged, or is not a {kind} file")
+    if later:
+        raise LaterFormatError(f"{path} was written by a later genunet; upgrade to read it")
+    return content

@@ -1,0 +1,46 @@
+"""Thin commands over the library. Each imports what it needs when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from genunet import __version__
+from genunet.cli.console import complain, say
+from genunet.cli.train import export, train
+from genunet.errors import GenunetError, UsageError, cause_of
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"genunet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Brain-tumor segmentation of 3D MRI. For research; not a medical device."""
+
+
+for command in (train, export):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="genunet")
+    except (GenunetError, OSError, MemoryError) as error:
+        complain(f"genunet: {cause_of(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

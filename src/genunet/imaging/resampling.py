@@ -3,20 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from genunet.imaging.volume import Grid, Volume
+from genunet.imaging.volume import Grid, Volume, cut
 
 
 def resample(volume: Volume, grid: Grid) -> Volume:
-    """Interpolate linearly; zero outside the volume. Gives float32 unless the grids match.
+    """Interpolate linearly; zero outside the volume. Gives float32.
 
     Between grids with parallel axes, a coarser voxel is the mean of those it covers.
     """
-    if volume.grid.matches(grid):
-        return Volume(volume.voxels, grid.affine)
     volume = volume.oriented_like(grid.affine)
     to_source = np.linalg.solve(volume.affine, grid.affine).round(6)
     steps, starts = np.diag(to_source)[:3], to_source[:3, 3]
-    voxels = volume.voxels.astype(np.float32, order="F")
+    window = tuple(slice(round(s), round(s) + n) for s, n in zip(starts, grid.shape, strict=True))
+    if volume.grid.crop(window).matches(grid):
+        return Volume(cut(volume.voxels, window, np.float32), grid.affine)
+    voxels = np.asfortranarray(volume.voxels, np.float32)
     if np.abs(to_source[:3, :3] - np.diag(steps)).max() > 1e-5:
         from scipy import ndimage
 
@@ -24,7 +25,7 @@ def resample(volume: Volume, grid: Grid) -> Volume:
         ndimage.affine_transform(voxels, to_source, output=turned, order=1, mode="grid-constant")
         return Volume(turned, grid.affine)
     along_i, along_j, along_k = (
-        _overlaps(start + step * np.arange(size), step, source_size)
+        overlap_weights(start + step * np.arange(size), step, source_size)
         for start, step, size, source_size in zip(
             starts, steps, grid.shape, voxels.shape, strict=True
         )
@@ -33,7 +34,7 @@ def resample(volume: Volume, grid: Grid) -> Volume:
     return Volume(np.tensordot(along_k, slices, 1).T, grid.affine)
 
 
-def _overlaps(centers: NDArray[np.floating], step: float, size: int) -> NDArray[np.float32]:
+def overlap_weights(centers: NDArray[np.floating], step: float, size: int) -> NDArray[np.float32]:
     """The share of each new voxel that each old one fills; linear interpolation when step <= 1."""
     width = max(step, 1.0)
     distance = np.abs(centers[:, None] - np.arange(size))

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from nibabel import orientations
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Affine: TypeAlias = NDArray[np.float64]  # (4, 4): voxel index to world
 Voxels: TypeAlias = NDArray[Any]  # (i, j, k) or (i, j, k, channel); fastest in Fortran order
@@ -30,6 +30,13 @@ class Grid:
     def voxel_mm3(self) -> float:
         return abs(float(np.linalg.det(self.affine[:3, :3])))
 
+    @property
+    def corners(self) -> NDArray[np.float64]:
+        return self.to_world(np.array(list(product(*((0, n - 1) for n in self.shape)))))
+
+    def to_indices(self, points: NDArray[Any]) -> NDArray[np.float64]:
+        return (points - self.affine[:3, 3]) @ np.linalg.inv(self.affine[:3, :3]).T
+
     def to_world(self, indices: NDArray[Any]) -> NDArray[np.float64]:
         return indices @ self.affine[:3, :3].T + self.affine[:3, 3]
 
@@ -37,9 +44,16 @@ class Grid:
         """Whether both put each voxel in the same place, judged in mm at the corners."""
         if self.shape != other.shape:
             return False
-        corners = np.array(list(product(*((0, n - 1) for n in self.shape))))
-        gaps = np.linalg.norm(self.to_world(corners) - other.to_world(corners), axis=1)
-        return bool(gaps.max() <= SAME_PLACE_MM)
+        return bool(np.linalg.norm(self.corners - other.corners, axis=1).max() <= SAME_PLACE_MM)
+
+    def box_around(self, *others: "Grid", margin: int = 0) -> Box:
+        """The box of this grid, which may reach outside it, that holds the others' voxels."""
+        corners = np.concatenate([other.corners for other in others])
+        indices = self.to_indices(corners).round(2)
+        return tuple(
+            slice(int(np.floor(low)) - margin, int(np.ceil(high)) + 1 + margin)
+            for low, high in zip(indices.min(0), indices.max(0), strict=True)
+        )
 
     def crop(self, box: Box) -> "Grid":
         affine = self.affine.copy()
@@ -84,3 +98,20 @@ def bounding_box(mask: Mask, margin: int = 0) -> Box | None:
         slice(max(int(found[0]) - margin, 0), min(int(found[-1]) + 1 + margin, size))
         for found, size in zip(map(np.flatnonzero, hits), mask.shape, strict=True)
     )
+
+
+def within(box: Box, shape: tuple[int, ...]) -> Box:
+    """The part of the box that lies inside an array; it may be empty."""
+    return tuple(
+        slice(min(max(side.start, 0), size), min(max(side.stop, 0), size))
+        for side, size in zip(box, shape, strict=False)
+    )
+
+
+def cut(voxels: Voxels, box: Box, dtype: DTypeLike) -> Voxels:
+    """A copy of the box, with zeros where it reaches outside the array."""
+    shape = tuple(side.stop - side.start for side in box)
+    copy = np.zeros(shape + voxels.shape[3:], dtype, order="F")
+    whole = tuple(slice(-b.start, n - b.start) for b, n in zip(box, voxels.shape, strict=False))
+    copy[within(whole, shape)] = voxels[within(box, voxels.shape)]
+    return copy

@@ -1,0 +1,1 @@
+"""GenU-Net++ as torch modules. Tensors are (batch, channel, depth, height, width)."""

@@ -24,6 +24,7 @@ class ExamFiles:
     sequences: Mapping[Sequence, SequenceFile] = field(default_factory=dict)
     labels: tuple[Path, ...] = ()  # training and scoring need exactly one
     problem: str | None = None  # why it cannot be read, where the names alone show that
+    case: str = ""  # its name before any lengthening, which may tell the patient
 
     def check(self) -> None:
         if self.problem:

@@ -11,7 +11,7 @@ from genunet.errors import InputError, UsageError, cause_of
 from genunet.imaging.exam import Sequence
 from genunet.sources import dataset_json
 from genunet.sources.exam_files import ExamFiles, SequenceFile
-from genunet.sources.names import Role, parse_name
+from genunet.sources.names import Role, is_visit, parse_name
 from genunet.sources.volume_files import stem_of
 
 MAX_DEPTH = 32
@@ -127,7 +127,9 @@ def _exam(name: str, folder: Path, entries: list[_Entry]) -> ExamFiles:
                     f"are both named as {entry.role.display}"
                 )
     labels = tuple(entry.file.path for entry in entries if entry.role == "labels")
-    return ExamFiles(name, folder, sequences, labels, problem)
+    # A folder such as "visit2" or "anat" says whose it is only together with its parents.
+    owner = next((part for part in (name, *reversed(folder.parts)) if not is_visit(part)), name)
+    return ExamFiles(name, folder, sequences, labels, problem, case=owner)
 
 
 def _uniquely_named(exams: list[ExamFiles]) -> list[ExamFiles]:

@@ -47,11 +47,20 @@ def parse_name(stem: str) -> Named | None:
     return Named(role, case)
 
 
+_VISIT_WORD = r"(?:ses|session|visit|tp|timepoint|week|scan|follow[-_]?up)[-_ ]?\d+"
+_VISIT_FOLDER = re.compile(
+    rf"(?i){_VISIT_WORD}|ses-\w+|anat|baseline|follow[-_]?up|(pre|post)[-_]?op|"
+    r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d"
+)
 _VISIT = re.compile(
     r"(?i)^(BraTS-[A-Z]+-\d{5})-\d{3}$|^(brats_.*pat\d+)_\d+$|^(sub-[a-z0-9]+)(?:_.*)?$|"
-    r"^(.+?)[-_](?:ses|session|visit|tp|timepoint|week)[-_]?\d+$"
+    rf"^(.+?)[-_ ](?:{_VISIT_WORD}|baseline|follow[-_]?up|(?:pre|post)[-_]?op)$"
 )
 _BRATS_YEAR = re.compile(r"(?i)^brats1[789]_(.+)_\d+$")
+
+
+def is_visit(folder_name: str) -> bool:
+    return bool(_VISIT_FOLDER.fullmatch(folder_name))
 
 
 def patient_of(case: str) -> str:

@@ -1,0 +1,1 @@
+"""Training a model from a folder of labelled cases. Needs the `train` extra."""

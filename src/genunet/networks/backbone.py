@@ -1,0 +1,76 @@
+"""The nested U-Net++ backbone. Node (level, column) needs only nodes of a lesser or equal sum."""
+
+from itertools import pairwise
+from typing import TypeAlias
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from genunet.networks.config import DEEPEST_COLUMN, LEVELS, NetworkConfig
+from genunet.networks.layers import activation, convolution
+
+Nodes: TypeAlias = dict[tuple[int, int], Tensor]
+
+
+class NestedNode(nn.Module):
+    """Merges the row's earlier nodes with the node below by a 1x1x1 convolution, then a 3x3x3."""
+
+    def __init__(self, row_width: int, below_width: int, width: int) -> None:
+        super().__init__()
+        # Split in two so that the lower node is narrowed before it grows eightfold.
+        self.from_row = nn.Conv3d(row_width, width, 1, bias=False)
+        self.from_below = nn.Conv3d(below_width, width, 1, bias=False)
+        self.refine = nn.Sequential(nn.BatchNorm3d(width), activation(), convolution(width, width))
+
+    def forward(self, row: list[Tensor], below: Tensor) -> Tensor:
+        merged = self.from_row(torch.cat(row, 1) if len(row) > 1 else row[0])
+        below = self.from_below(below)
+        with torch.autocast(below.device.type, enabled=False):  # it would widen this copy to fp32
+            raised = functional.interpolate(below, size=merged.shape[2:], mode="nearest")
+        return self.refine(merged + raised)
+
+
+class Backbone(nn.Module):
+    def __init__(self, channels: int, config: NetworkConfig) -> None:
+        super().__init__()
+        widths = config.widths
+        stem = convolution(channels, widths[0], config.stem_stride)
+        if config.stem_stride == 1:
+            stem = nn.Sequential(stem, convolution(widths[0], widths[0]))
+        self.encoder = nn.ModuleList([stem])
+        for above, width in pairwise(widths):
+            self.encoder.append(
+                nn.Sequential(convolution(above, width, 2), convolution(width, width))
+            )
+        self.nested = nn.ModuleDict()
+        for level, column in nested_order(DEEPEST_COLUMN):
+            below = config.width(level + 1, column - 1)
+            self.nested[f"{level}_{column}"] = NestedNode(
+                sum(config.width(level, earlier) for earlier in range(column)),
+                2 * below if level + 1 == LEVELS - 1 else below,  # features and mask maps
+                config.width(level, column),
+            )
+
+    def encode(self, image: Tensor, last_column: int) -> Nodes:
+        nodes: Nodes = {}
+        for level in range(last_column + 1):
+            image = nodes[level, 0] = self.encoder[level](image)
+        return nodes
+
+    def decode(self, nodes: Nodes, last_column: int) -> list[Tensor]:
+        """The top row's nodes from column 1 on."""
+        for level, column in nested_order(last_column):
+            row = [nodes[level, earlier] for earlier in range(column)]
+            nodes[level, column] = self.nested[f"{level}_{column}"](
+                row, nodes[level + 1, column - 1]
+            )
+        return [nodes[0, column] for column in range(1, last_column + 1)]
+
+
+def nested_order(last_column: int) -> list[tuple[int, int]]:
+    return [
+        (level, column)
+        for column in range(1, last_column + 1)
+        for level in range(last_column - column + 1)
+    ]

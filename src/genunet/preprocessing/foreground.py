@@ -1,0 +1,50 @@
+"""Telling what was imaged from the flat background of a skull-stripped scan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genunet.errors import InputError
+from genunet.imaging.volume import Volume, bounding_box
+
+# Interpolation leaves faint ripples in a flat background; a share of the bright voxels' level.
+RIPPLE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Foreground:
+    """Both volumes are canonical, and cropped to the foreground's box."""
+
+    signal: Volume  # float32, 0 at the background's level and where a voxel was not a number
+    mask: Volume
+    flat_border: float  # the share of the scan's outer faces that is background
+
+
+def find_foreground(volume: Volume, name: str) -> Foreground:
+    """The background is whatever value fills the border, which need not be zero."""
+    volume = volume.canonical()
+    voxels = volume.voxels
+    border = np.concatenate(
+        [np.moveaxis(voxels, axis, 0)[[0, -1], ::2, ::2].ravel() for axis in range(3)]
+    )
+    border = np.where(np.isfinite(border), border, 0)
+    level = float(np.median(border))
+    sample = np.abs(voxels[::4, ::4, ::2].astype(np.float64) - level)
+    sample = sample[np.isfinite(sample) & (sample > 0)]
+    if sample.size == 0:
+        raise InputError(f"the {name} is blank: its voxels are all {level:g} or not numbers")
+    ripple = RIPPLE * float(np.quantile(sample, 0.99))
+    low, high = level - ripple, level + ripple
+    if voxels.dtype.kind != "f":
+        low, high = int(np.ceil(low)), int(np.floor(high))  # compares without converting
+    mask = (voxels < low) | (voxels > high)
+    box = bounding_box(mask)
+    assert box is not None  # the sample's brightest voxel is in the mask
+    signal = np.subtract(voxels[box], level, dtype=np.float32, order="F")
+    mask = mask[box]
+    if voxels.dtype.kind == "f" and not (finite := np.isfinite(signal)).all():
+        signal[~finite] = 0
+        mask &= finite
+    affine = volume.grid.crop(box).affine
+    flat = float(np.mean((border >= low) & (border <= high)))
+    return Foreground(Volume(signal, affine), Volume(mask, affine), flat)

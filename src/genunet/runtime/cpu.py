@@ -1,0 +1,39 @@
+"""Running a model's ONNX graph on the CPU, with OpenVINO."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONVERTER = "openvino.tools.ovc"
+
+
+class CpuRuntime:
+    """Not for several threads at once."""
+
+    def __init__(self, graph: Path, bf16: bool) -> None:
+        core = _import_openvino().Core()
+        bf16 = bf16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.name = f"openvino {'bf16' if bf16 else 'fp32'}"
+        options = {
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+            "ENABLE_CPU_PINNING": False,  # other exams are being read and written meanwhile
+        }
+        model = core.read_model(graph.read_bytes())
+        self.request = core.compile_model(model, "CPU", options).create_infer_request()
+
+    def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.request.infer([image[None]], share_inputs=True)[0][0]
+
+
+def _import_openvino() -> Any:
+    """Import it without its model converter, whose import sends a telemetry event."""
+    if "openvino" not in sys.modules:
+        sys.modules[CONVERTER] = None  # type: ignore[assignment]
+        try:
+            import openvino  # noqa: F401
+        finally:
+            del sys.modules[CONVERTER]
+    return sys.modules["openvino"]

@@ -1,0 +1,42 @@
+"""Running a model in torch, which is how it runs on CUDA."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+
+from genunet.networks.config import Form
+from genunet.networks.genunet import GenUNet
+from genunet.runtime.model_folder import WEIGHTS, ModelFolder
+
+
+class CudaRuntime:
+    def __init__(self, model: ModelFolder, bf16: bool) -> None:
+        self.form = model.form
+        self.network = load_network(model)
+        self.network.to("cuda", memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        self.bf16 = bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
+        self.name = f"cuda {'bf16' if self.bf16 else 'fp32'}"
+
+    @staticmethod
+    def usable() -> bool:
+        return torch.cuda.is_available()
+
+    def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
+        return predict_with_torch(self.network, self.form, image, self.bf16)
+
+
+def load_network(model: ModelFolder) -> GenUNet:
+    network = GenUNet(model.network)
+    network.load_state_dict(load_file(model.verified(WEIGHTS)))
+    return network.eval()
+
+
+@torch.no_grad()
+def predict_with_torch(
+    network: GenUNet, form: Form, image: NDArray[np.float32], bf16: bool
+) -> NDArray[np.float32]:
+    device = next(network.parameters()).device
+    batch = torch.from_numpy(image)[None].to(device, memory_format=torch.channels_last_3d)
+    with torch.autocast(device.type, torch.bfloat16, bf16):
+        return network.eval()(batch, form)[0].contiguous().cpu().numpy()

@@ -1,0 +1,67 @@
+"""A model is a folder: a versioned description, weights to train on, and a graph to run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from genunet.errors import UsageError
+from genunet.files import read_versioned, sha256_of, write_json
+from genunet.networks.config import Form, NetworkConfig
+
+FORMAT, FORMAT_VERSION = "genunet-model", 1
+DESCRIPTION, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "model.onnx"
+BUNDLED = Path(__file__).parents[1] / "models" / "glioma"
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    network: NetworkConfig
+    form: Form
+    spacing_mm: float
+    hashes: dict[str, str]  # by file name
+    training: dict[str, Any]
+
+    @classmethod
+    def open(cls, path: str | Path | None = None) -> "ModelFolder":
+        """Open a model folder, a training run's folder, or by default the bundled model."""
+        path = BUNDLED if path in (None, "bundled") else Path(str(path))
+        if (path / "model" / DESCRIPTION).is_file():
+            path /= "model"
+        if not (path / DESCRIPTION).is_file():
+            raise UsageError(f"{path} is not a model folder: it has no {DESCRIPTION}")
+        content = read_versioned(path / DESCRIPTION, FORMAT, FORMAT_VERSION)
+        try:
+            shape = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in content["network"].items()
+            }
+            return cls(
+                path,
+                NetworkConfig(**shape),
+                Form(content["form"]),
+                float(content["spacing_mm"]),
+                {name: content["sha256"][name] for name in (WEIGHTS, GRAPH)},
+                content["training"],
+            )
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise UsageError(f"{path / DESCRIPTION} is damaged ({error!r})") from error
+
+    def verified(self, name: str) -> Path:
+        """The file's path, once it is known to be the one that the description names."""
+        file = self.path / name
+        if not file.is_file() or sha256_of(file) != self.hashes[name]:
+            raise UsageError(f"{file} is missing or damaged; copy the model folder again")
+        return file
+
+    @property
+    def lineage(self) -> dict[str, Any]:
+        """What a model fine-tuned from this one must remember of it."""
+        earlier = (self.training["fine_tuned_from"] or {}).get("training_cases", [])
+        cases = sorted({*earlier, *self.training["training_cases"]})
+        return {"sha256": self.hashes[WEIGHTS], "training_cases": cases}
+
+
+def write_description(folder: Path, content: dict[str, Any]) -> None:
+    hashes = {name: sha256_of(folder / name) for name in (WEIGHTS, GRAPH)}
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": hashes}
+    write_json(folder / DESCRIPTION, header | content)

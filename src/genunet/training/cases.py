@@ -1,0 +1,143 @@
+"""Checking every labelled case, and caching it as the network will see it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genunet.errors import DataProblems, InputError, cause_of
+from genunet.files import replacing, sha256_of, write_json
+from genunet.imaging.labels import Labels, LabelScheme, Tissue
+from genunet.imaging.resampling import resample
+from genunet.imaging.volume import Volume
+from genunet.preprocessing import prepare as preprocessing
+from genunet.preprocessing.prepare import Prepared
+from genunet.sources.exam_files import ExamFiles
+from genunet.sources.label_files import LabelFile, label_files
+from genunet.sources.layouts import find_exams
+from genunet.sources.names import patient_of
+
+SET_ASIDE_FOLDERS = {"val", "valid", "validation", "test", "testing", "imagests", "imagesval"}
+MAX_THREADS = 8
+POINTS_PER_TISSUE = 100
+MIN_LABELS_IN_BRAIN = 0.9
+
+
+@dataclass(frozen=True)
+class Case:
+    """A cached case. Arrays are mapped from disk, with axes (slice, row, column)."""
+
+    name: str
+    patient: str
+    cache: Path  # without a suffix; its name is a hash of everything that went in
+
+    @property
+    def image(self) -> NDArray[np.float16]:
+        return np.load(self.cache.with_suffix(".image.npy"), mmap_mode="r")
+
+    @property
+    def labels(self) -> Labels:
+        return np.load(self.cache.with_suffix(".labels.npy"), mmap_mode="r")
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """`counts` and sample `points` by tissue, and the `image_hash` that reveals copies."""
+        return json.loads(self.cache.with_suffix(".json").read_bytes())
+
+
+def find_labelled(data: Path) -> tuple[list[ExamFiles], list[ExamFiles]]:
+    """The exams to train on, and those that the data set itself keeps for testing."""
+    depth = len(Path(os.path.abspath(data)).parts)  # noqa: PTH100 (as `find_exams` spells it)
+    used: list[ExamFiles] = []
+    aside: list[ExamFiles] = []
+    for exam in find_exams([data]):
+        folders = {part.lower() for part in exam.folder.parts[depth:]}
+        (aside if folders & SET_ASIDE_FOLDERS else used).append(exam)
+    if not used:
+        raise InputError(f"no training cases found in {data}")
+    return used, aside
+
+
+def check_and_cache(
+    exams: list[ExamFiles],
+    scheme: LabelScheme | None,
+    spacing_mm: float,
+    folder: Path,
+    advance: Callable[[], None],
+) -> list[Case]:
+    """Raise one error that lists every faulty case."""
+    folder.mkdir(exist_ok=True)
+    files = {f.path: f for f in label_files([p for exam in exams for p in exam.labels], scheme)}
+
+    def attempt(exam: ExamFiles) -> Case | str:
+        try:
+            exam.check()
+            if len(exam.labels) != 1:
+                names = ", ".join(path.name for path in exam.labels) or "none"
+                raise InputError(
+                    f"one label file is needed, such as CASE_seg.nii.gz; found {names}"
+                )
+            return _cached(exam, files[exam.labels[0]], spacing_mm, folder)
+        except (InputError, OSError, MemoryError) as error:
+            return f"  {exam.name}: {cause_of(error)}"
+
+    outcomes = []
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+        for outcome in pool.map(attempt, exams):
+            outcomes.append(outcome)
+            advance()
+    if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+        raise DataProblems(f"{len(problems)} of {len(exams)} cases cannot be used:", problems)
+    return [outcome for outcome in outcomes if isinstance(outcome, Case)]
+
+
+def _cached(exam: ExamFiles, label_file: LabelFile, spacing_mm: float, folder: Path) -> Case:
+    schemes = [s and dict(s.tissues) for s in (*label_file.layout, None, label_file.option)]
+    inputs = [preprocessing.VERSION, spacing_mm, exam.hashes(), sha256_of(label_file.path), schemes]
+    key = hashlib.sha256(json.dumps([exam.name, inputs]).encode()).hexdigest()[:32]
+    case = Case(exam.name, patient_of(exam.case), folder / key)
+    if all(case.cache.with_suffix(s).exists() for s in (".json", ".image.npy", ".labels.npy")):
+        return case
+    truth = label_file.read()
+    prepared = preprocessing.prepare(exam.read(), spacing_mm)
+    image = prepared.image.voxels.T.astype(np.float16)
+    labels = _on_working_grid(truth, prepared, label_file.path.name).T
+    for suffix, array in ((".image.npy", image), (".labels.npy", labels)):
+        with replacing(case.cache.with_suffix(suffix)) as partial:
+            np.save(partial, array)
+    write_json(case.cache.with_suffix(".json"), _facts(image, labels, prepared.brain.voxels.T))
+    return case
+
+
+def _on_working_grid(truth: Volume, prepared: Prepared, name: str) -> Labels:
+    if not truth.oriented_like(prepared.source.affine).grid.matches(prepared.source):
+        raise InputError(f"{name} does not lie on the T1ce's grid")
+    grid = prepared.image.grid
+    shares = [resample(Volume(truth.voxels == t, truth.affine), grid).voxels for t in Tissue][1:]
+    tumor = np.sum(shares, axis=0) > 0.5
+    labels = np.zeros(grid.shape, np.uint8, order="F")
+    labels[tumor] = 1 + np.argmax([share[tumor] for share in shares], axis=0)
+    total_mm3 = np.count_nonzero(truth.voxels) * truth.grid.voxel_mm3
+    inside_mm3 = sum(float(share[prepared.brain.voxels].sum()) for share in shares) * grid.voxel_mm3
+    if inside_mm3 < MIN_LABELS_IN_BRAIN * total_mm3:
+        raise InputError(f"{1 - inside_mm3 / total_mm3:.0%} of {name}'s tumor is outside the brain")
+    return labels
+
+
+def _facts(image: NDArray[np.float16], labels: Labels, brain: NDArray[np.bool_]) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    counts, points = [], []
+    for tissue in Tissue:
+        found = np.flatnonzero((labels == tissue) & brain)
+        chosen = rng.choice(found, min(len(found), POINTS_PER_TISSUE), replace=False)
+        counts.append(len(found))
+        points.append(np.transpose(np.unravel_index(chosen, labels.shape)).tolist())
+    return {"counts": counts, "points": points, "image_hash": hashlib.sha256(image).hexdigest()}

@@ -1,0 +1,26 @@
+"""Scoring a network on the held-out cases, whole, with the clean-up that `segment` applies."""
+
+import numpy as np
+
+from genunet.evaluation.overlap import dice
+from genunet.imaging.labels import Region
+from genunet.imaging.volume import Volume
+from genunet.networks.config import Form
+from genunet.networks.genunet import GenUNet
+from genunet.runtime.cuda import predict_with_torch
+from genunet.segmentation.outline import outline
+from genunet.training.cases import Case
+
+
+def mean_dice(
+    network: GenUNet, form: Form, cases: list[Case], spacing_mm: float, bf16: bool
+) -> dict[str, float]:
+    affine = np.diag([spacing_mm] * 3 + [1.0])
+    scores = []
+    for case in cases:
+        image = np.asarray(case.image, np.float32)
+        probabilities = Volume(predict_with_torch(network, form, image, bf16).T, affine)
+        brain = Volume(image.any(0).T, affine)
+        labels = outline(probabilities, brain, brain.grid).labels.voxels
+        scores.append([dice(r.mask(labels), r.mask(case.labels.T)) for r in Region])
+    return {r.value: float(mean) for r, mean in zip(Region, np.mean(scores, axis=0), strict=True)}

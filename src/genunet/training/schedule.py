@@ -1,0 +1,16 @@
+"""The learning rate over a run."""
+
+import math
+
+from genunet.training.settings import Optimizer
+
+FLOOR = 0.01
+
+
+def learning_rate(settings: Optimizer, progress: float) -> float:
+    """A gradual warm-up, then half a sine wave down. `progress` runs from 0 to 1."""
+    if progress < settings.warmup:
+        share = progress / settings.warmup
+    else:
+        share = (1 + math.cos(math.pi * (progress - settings.warmup) / (1 - settings.warmup))) / 2
+    return settings.learning_rate * (FLOOR + (1 - FLOOR) * share)

@@ -1,0 +1,176 @@
+"""Training settings: a preset, overlaid by a TOML file, overlaid by options."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from genunet.errors import UsageError
+from genunet.networks.config import Form, NetworkConfig
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+
+MAX_FILE_BYTES = 2**20
+DEFAULT_STEPS = 20_000
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Budget(Section):
+    """Training ends at whichever comes first; with neither, after DEFAULT_STEPS."""
+
+    steps: Annotated[int, Field(ge=1)] | None = None
+    minutes: Positive | None = None
+
+    def spent(self, steps: int, seconds: float) -> float:
+        step_limit = self.steps or (None if self.minutes else DEFAULT_STEPS)
+        return max(
+            steps / step_limit if step_limit else 0,
+            seconds / (60 * self.minutes) if self.minutes else 0,
+        )
+
+
+class Data(Section):
+    spacing_mm: Annotated[float, Field(ge=0.5, le=4)] = 1.0
+    holdout: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    batch: Annotated[int, Field(ge=1, le=256)] = 2
+    patch: Annotated[int, Field(ge=32, le=256, multiple_of=32)] = 96
+    tumor_share: Share = 0.6
+    faint_case_weight: Positive = 2.0
+
+
+class Augmentation(Section):
+    """Each number is the chance that a patch gets that change."""
+
+    flip: Share = 0.5
+    rotate: Share = 0.6
+    turn_over: Share = 0.1
+    scale: Share = 0.6
+    warp: Share = 0.4
+    mirror_hemisphere: Share = 0.08
+    paste_tumor: Share = 0.2
+    tumor_contrast: Share = 0.4
+    contrast: Share = 0.7
+    shading: Share = 0.4
+    noise: Share = 0.4
+    thick_slices: Share = 0.4
+    cut_short: Share = 0.06
+    drop_sequences: Share = 0.25
+
+
+class Loss(Section):
+    dice_weight: NonNegative = 0.8
+    cross_weight: NonNegative = 0.2
+    dice_gamma: Positive = 0.3
+    cross_gamma: Positive = 1.0
+    rarity_exponent: NonNegative = 0.0
+    dice_of: Literal["regions", "classes"] = "regions"
+    dice_over: Literal["sample", "batch"] = "sample"
+    head_weight: NonNegative = 0.15
+    branch_weight: NonNegative = 0.1
+
+
+class Optimizer(Section):
+    learning_rate: Positive = 3e-3
+    weight_decay: NonNegative = 0.05
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
+    mixed_precision: bool = True
+
+
+class Branch(Section):
+    off_share: Share = 0.5
+    adversarial_weight: NonNegative = 0.01
+    stop_error: Share = 0.45
+    stop_after: Share = 0.1
+
+
+class Settings(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    form: Form = Form.BRANCH_OFF
+    budget: Budget = Budget()
+    data: Data = Data()
+    network: NetworkConfig = NetworkConfig()
+    augmentation: Augmentation = Augmentation()
+    loss: Loss = Loss()
+    optimizer: Optimizer = Optimizer()
+    branch: Branch = Branch()
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "form": "full",
+        "data": {"faint_case_weight": 1},
+        "network": {
+            "widths": [16, 32, 64, 128, 256],
+            "inner_widths": [16, 32, 64],
+            "stem_stride": 1,
+        },
+        "augmentation": dict.fromkeys(Augmentation.model_fields, 0)
+        | {"flip": 0.5, "scale": 0.5, "noise": 0.5},
+        "loss": {
+            "cross_gamma": 0.3,
+            "rarity_exponent": 0.5,
+            "dice_of": "classes",
+            "dice_over": "batch",
+        },
+        "optimizer": {"learning_rate": 1e-4, "weight_decay": 0},
+    },
+}
+
+
+def preset_named(name: str) -> dict[str, Any]:
+    if name.lower() not in PRESETS:
+        raise UsageError(f"there is no preset '{name}'; choose one of {', '.join(PRESETS)}")
+    return PRESETS[name.lower()]
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UsageError(f"{path} is larger than the limit of 1 MB for a settings file")
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}") from error
+
+
+def combine(*layers: Mapping[str, Any]) -> Settings:
+    """Later layers win, key by key. All faults are reported together."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if both_tables else value
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        raise UsageError("; ".join(map(_explain, error.errors()))) from error
+
+
+def flattened(settings: Settings) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.model_dump(mode="json").items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+        else:
+            yield key, value
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"setting {key}: {fault['msg']}"
+    known = [*Settings.model_fields, *dict(flattened(Settings()))]
+    by_last_part = {name.rpartition(".")[2]: name for name in known}
+    close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), by_last_part, 1)
+    return f"unknown setting {key}" + (
+        f" (did you mean {by_last_part[close[0]]}?)" if close else ""
+    )
