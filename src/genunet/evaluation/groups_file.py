@@ -23,13 +23,20 @@ class GroupTable:
 
 
 def read_groups(path: Path) -> GroupTable:
-    header, case_column, rows = _find_header(_text(path), path)
+    try:
+        header, case_column, rows = _find_header(_text(path), path)
+    except csv.Error as error:
+        raise UsageError(f"{path} is not a CSV table ({error}); check its quotes") from error
     columns = [name for i, name in enumerate(header) if name and i != case_column]
     if repeated := [name for name in columns if header.count(name) > 1]:
         raise UsageError(f"{path} has two columns named '{repeated[0]}'; rename one")
     cases: dict[str, dict[str, str]] = {}
     spellings: dict[tuple[str, str], str] = {}  # "hgg" joins an earlier "HGG"
-    for line, cells in rows:
+    for line, untidy in rows:
+        # Such a quote swallows the rows below it, and with them the rest of its own row.
+        if untidy and "\n" in untidy[-1] and len(untidy) < len(header):
+            raise UsageError(f"{path}, line {line}: a quote is not closed")
+        cells = [tidy(cell) for cell in untidy]
         if any(cells[len(header) :]):
             raise UsageError(
                 f"{path}, line {line}: there are more cells than the header's {len(header)}; "
@@ -64,17 +71,15 @@ def _text(path: Path) -> str:
 
 def _find_header(text: str, path: Path) -> tuple[list[str], int, Rows]:
     """The header, the index of its case column, and the rows below it."""
-    try:
-        readings = [_rows(text, delimiter) for delimiter in DELIMITERS]
-    except csv.Error as error:
-        raise UsageError(f"{path} is not a CSV table ({error}); check its quotes") from error
+    readings = [_rows(text, delimiter) for delimiter in DELIMITERS]
     for word in CASE_COLUMNS:
-        pattern = re.compile(rf"{word}(?:[ _-]?(?:id|name))?", re.IGNORECASE)
+        pattern = re.compile(rf"{word}(?:[ _-]?(?:id|name))?")
         for rows in readings:
             for start, (_, cells) in enumerate(rows):
-                fits = [i for i, cell in enumerate(cells) if pattern.fullmatch(cell)]
-                if fits and sum(map(bool, cells)) > 1:
-                    return [cell.casefold() for cell in cells], fits[0], rows[start + 1 :]
+                names = [tidy(cell).casefold() for cell in cells]
+                fits = [i for i, name in enumerate(names) if pattern.fullmatch(name)]
+                if fits and sum(map(bool, names)) > 1:
+                    return names, fits[0], rows[start + 1 :]
     raise UsageError(
         f"{path} has no header with a 'case' column and one more, such as 'case,grade'"
     )
@@ -82,4 +87,8 @@ def _find_header(text: str, path: Path) -> tuple[list[str], int, Rows]:
 
 def _rows(text: str, delimiter: str) -> Rows:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    return [(reader.line_num, [tidy(cell) for cell in cells]) for cells in reader]
+    rows, line = [], 1
+    for cells in reader:
+        rows.append((line, cells))
+        line = reader.line_num + 1
+    return rows

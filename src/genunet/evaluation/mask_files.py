@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from genunet.errors import InputError, UsageError, cause_of
+from genunet.errors import InputError, UsageError
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import LabelScheme
 from genunet.results.folder import stored_scheme
@@ -63,11 +63,7 @@ def _masks_under(root: Path) -> Iterator[MaskFile]:
 
 def _result_masks(folder: Path, files: list[Path]) -> list[MaskFile] | None:
     """The labels in a folder that `segment` wrote; None for any other folder."""
-    try:
-        scheme = stored_scheme(folder)
-    except (InputError, OSError) as error:
-        return [MaskFile(folder / RESULT_LABELS, folder, problem=cause_of(error))]
-    if scheme is None:
+    if (scheme := stored_scheme(folder)) is None:
         return None
     return [MaskFile(file, folder, scheme=scheme) for file in files if file.name == RESULT_LABELS]
 
