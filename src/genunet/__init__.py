@@ -7,6 +7,7 @@ from genunet.errors import GenunetError, InputError, UsageError
 
 if TYPE_CHECKING:
     from genunet.evaluation import evaluate
+    from genunet.pipeline.cohort import segment_cohort
     from genunet.pipeline.segmenter import Segmenter, segment
     from genunet.results.result import Result
     from genunet.training.export import export
@@ -22,6 +23,7 @@ __all__ = [
     "evaluate",
     "export",
     "segment",
+    "segment_cohort",
     "train",
 ]
 
@@ -32,6 +34,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "training.export",
     "segment": "pipeline.segmenter",
+    "segment_cohort": "pipeline.cohort",
     "train": "training.run",
 }
 

@@ -75,3 +75,9 @@ def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
     if later:
         raise LaterFormatError(f"{path} was written by a later genunet; upgrade to read it")
     return content
+
+
+def keep_aside(path: Path) -> Path:
+    """Rename a file that the user changed, so that a new one can take its place."""
+    stem, _, suffixes = path.name.partition(".")
+    return path.replace(path.with_name(f"{stem}.edited-{sha256_of(path)[:8]}.{suffixes}"))

@@ -1,5 +1,6 @@
 """Thin commands over the library. Each imports what it needs when it runs."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from genunet import __version__
 from genunet.cli.console import complain, say
+from genunet.cli.evaluate import evaluate
+from genunet.cli.segment import demo, segment
 from genunet.cli.train import export, train
 from genunet.errors import GenunetError, UsageError, cause_of
 
@@ -34,11 +37,13 @@ def options(
     """Brain-tumor segmentation of 3D MRI. For research; not a medical device."""
 
 
-for command in (train, export):
+for command in (demo, segment, evaluate, train, export):
     app.command()(command)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="genunet")
     except (GenunetError, OSError, MemoryError) as error:

@@ -1,6 +1,5 @@
 """`genunet train` and `genunet export`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,22 +7,14 @@ import typer
 
 import genunet
 from genunet.cli.console import progress, say
-
-
-class Device(StrEnum):
-    AUTO = "auto"
-    CPU = "cpu"
-    CUDA = "cuda"
-
-
-DeviceOption = Annotated[
-    Device, typer.Option(case_sensitive=False, help="auto takes CUDA where it is usable.")
-]
+from genunet.cli.options import Device, DeviceOption
 
 
 def train(
     data: Annotated[Path, typer.Argument(help="A folder of labelled cases, in any layouts.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The run's folder; give it again to resume.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The run's folder; give it again to resume.")
+    ],
     preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,

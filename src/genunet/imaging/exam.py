@@ -1,6 +1,6 @@
 """An exam: one visit's sequences, by name."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,10 +23,20 @@ class Sequence(StrEnum):
 @dataclass(frozen=True, eq=False)
 class Exam:
     name: str
-    volumes: Mapping[Sequence, Volume]
+    volumes: Mapping[Sequence, Volume]  # any that the visit has
     warnings: tuple[str, ...] = ()
+    brain_mask: Volume | None = None  # the user's own, in the reference's world
+
+    @property
+    def reference_sequence(self) -> Sequence:
+        return reference_among(self.volumes)
 
     @property
     def reference(self) -> Volume:
         """The volume on whose grid the labels lie."""
-        return self.volumes[Sequence.T1CE]
+        return self.volumes[self.reference_sequence]
+
+
+def reference_among(sequences: Collection[Sequence]) -> Sequence:
+    preferred = (Sequence.T1CE, Sequence.FLAIR, Sequence.T2, Sequence.T1)
+    return next(sequence for sequence in preferred if sequence in sequences)

@@ -15,12 +15,17 @@ Labels: TypeAlias = NDArray[np.uint8]  # (i, j, k)
 
 
 class Tissue(IntEnum):
-    """The labels used inside the library, and the order of the networks' output channels."""
+    """The labels used inside the library."""
 
     BACKGROUND = 0
     CORE = 1
     EDEMA = 2
     ENHANCING = 3
+    UNDIVIDED = 4  # tumor that the exam's sequences cannot subdivide
+
+
+CLASSES = (Tissue.BACKGROUND, Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING)  # networks' channels
+UNDIVIDED_VALUE = 5  # in files; no data set's scheme uses it
 
 
 class Region(StrEnum):
@@ -44,7 +49,7 @@ class Region(StrEnum):
 
 
 _REGIONS = {
-    Region.WHOLE_TUMOR: ("WT", (Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING)),
+    Region.WHOLE_TUMOR: ("WT", (Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING, Tissue.UNDIVIDED)),
     Region.TUMOR_CORE: ("TC", (Tissue.CORE, Tissue.ENHANCING)),
     Region.ENHANCING: ("ET", (Tissue.ENHANCING,)),
 }
@@ -60,13 +65,13 @@ class LabelScheme:
     @property
     def written_values(self) -> dict[Tissue, int]:
         values = {tissue: value for value, tissue in reversed(list(self.tissues.items()))}
-        return values | {Tissue.BACKGROUND: 0}
+        return values | {Tissue.BACKGROUND: 0, Tissue.UNDIVIDED: UNDIVIDED_VALUE}
 
     def decode(self, values: Labels) -> Labels:
         return _translate(values, self.tissues)
 
     def encode(self, labels: Labels) -> Labels:
-        return _translate(labels, {int(tissue): v for tissue, v in self.written_values.items()})
+        return _translate(labels, {t.value: v for t, v in self.written_values.items() if v})
 
 
 def _translate(source: Labels, table: Mapping[int, int]) -> Labels:

@@ -90,7 +90,7 @@ class Volume:
 
 def bounding_box(mask: Mask, margin: int = 0) -> Box | None:
     """The smallest box around the true voxels, widened within the array; None if there are none."""
-    plane = mask.any(axis=2)
+    plane = np.asarray(mask.any(axis=2))
     hits = [plane.any(axis=1), plane.any(axis=0), mask.any(axis=(0, 1))]
     if not plane.any():
         return None

@@ -1,0 +1,1 @@
+"""Measuring labels: lesions and their volumes."""

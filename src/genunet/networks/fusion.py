@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from genunet.networks.layers import SubvoxelHead
+from genunet.networks.layers import Phase, SubvoxelHead
 
 
 class Fusion(nn.Module):
@@ -14,10 +14,12 @@ class Fusion(nn.Module):
         self.from_features = SubvoxelHead(features, 1, stride)
         self.from_probabilities = nn.Parameter(torch.zeros(2, classes, 1, 1, 1))
 
-    def forward(self, features: Tensor, backbone: Tensor, branch: Tensor) -> Tensor:
+    def forward(
+        self, features: Tensor, backbone: Tensor, branch: Tensor, phase: Phase | None
+    ) -> Tensor:
         """The branch's weight, from 0 to 1."""
         votes = backbone * self.from_probabilities[0] + branch * self.from_probabilities[1]
-        return torch.sigmoid(self.from_features(features) + votes.sum(1, keepdim=True))
+        return torch.sigmoid(self.from_features(features, phase) + votes.sum(1, keepdim=True))
 
 
 def fuse(backbone: Tensor, branch: Tensor, weight: Tensor) -> Tensor:

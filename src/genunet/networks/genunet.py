@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from genunet.imaging.exam import Sequence
-from genunet.imaging.labels import Tissue
+from genunet.imaging.labels import CLASSES
 from genunet.networks.backbone import Backbone
 from genunet.networks.branch import BranchDecoder, Generator
 from genunet.networks.config import DEEPEST_COLUMN, LEVELS, Form, NetworkConfig
@@ -20,9 +20,10 @@ FIFTH_LEVEL = (LEVELS - 1, 0)
 class Outputs:
     """Everything that a training step learns from. Probabilities are float32."""
 
+    backbone: Tensor  # the deepest head's; the only one that is not cut to the phase's lattice
+    shallow: list[Tensor]  # the other heads', by column
+    branch: Tensor
     fused: Tensor
-    heads: list[Tensor]  # by column, on the phase's lattice
-    branch: Tensor  # on the phase's lattice
     fusion_weight: Tensor  # before the branch is switched off for any sample
     fifth_level: Tensor
 
@@ -33,7 +34,7 @@ class GenUNet(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        classes, stride = len(Tissue), config.stem_stride
+        classes, stride = len(CLASSES), config.stem_stride
         self.backbone = Backbone(len(Sequence), config)
         self.heads = nn.ModuleList(
             SubvoxelHead(config.width(0, column), classes, stride) for column in range(1, LEVELS)
@@ -66,15 +67,18 @@ class GenUNet(nn.Module):
         nodes[FIFTH_LEVEL] = torch.cat([features, mask_maps * switch.to(mask_maps.dtype)], 1)
         top = self.backbone.decode(nodes, DEEPEST_COLUMN)
         backbone = _softmax(self.heads[-1](top[-1]))
-        branch = _softmax(self.branch_decoder(mask_maps, image.shape[2:]))
-        weight = self.fusion(top[-1], backbone, branch)
-        shallow = [] if phase is None else list(zip(self.heads, top[:-1], strict=False))
         stride = self.config.stem_stride
+        sparse = on_lattice(backbone, stride, phase).contiguous()
+        branch = _softmax(
+            on_lattice(self.branch_decoder(mask_maps, image.shape[2:]), stride, phase)
+        )
+        weight = self.fusion(top[-1], sparse, branch, phase)
+        shallow = [] if phase is None else list(zip(self.heads, top[:-1], strict=False))
         return Outputs(
-            fused=fuse(backbone, branch, weight * switch),
-            heads=[_softmax(head(node, phase)) for head, node in shallow]
-            + [on_lattice(backbone, stride, phase)],
-            branch=on_lattice(branch, stride, phase),
+            backbone=backbone,
+            shallow=[_softmax(head(node, phase)) for head, node in shallow],
+            branch=branch,
+            fused=fuse(sparse, branch, weight * switch),
             fusion_weight=weight,
             fifth_level=features,
         )

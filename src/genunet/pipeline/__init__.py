@@ -1,0 +1,1 @@
+"""One exam from files to result, and cohorts of them."""

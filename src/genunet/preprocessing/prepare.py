@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from genunet.errors import InputError
 from genunet.imaging.exam import Exam, Sequence
 from genunet.imaging.resampling import resample, with_spacing
 from genunet.imaging.volume import Grid, Volume
+from genunet.preprocessing import checks
 from genunet.preprocessing.foreground import find_foreground
 from genunet.preprocessing.intensity import normalize
+from genunet.preprocessing.skull import has_skull
 
 # Part of every cache key and model folder: raise it when the same exam would give other input.
 VERSION = 1
@@ -22,9 +25,14 @@ class Prepared:
     source: Grid  # the way back: where the labels belong
     warnings: tuple[str, ...]
 
+    def sequence(self, sequence: Sequence) -> Volume:
+        return Volume(self.image.voxels[..., list(Sequence).index(sequence)], self.image.affine)
+
 
 def prepare(exam: Exam, spacing_mm: float = 1.0) -> Prepared:
     found = {s: find_foreground(volume, s.display) for s, volume in exam.volumes.items()}
+    if with_skull := [s.display for s, foreground in found.items() if has_skull(foreground)]:
+        raise InputError(f"not skull-stripped: {', '.join(with_skull)}")
     grid = _working_grid(
         exam.reference.canonical().grid, [f.mask.grid for f in found.values()], spacing_mm
     )
@@ -32,12 +40,16 @@ def prepare(exam: Exam, spacing_mm: float = 1.0) -> Prepared:
     brain = np.zeros(grid.shape, bool, order="F")
     for mask in masks.values():
         brain |= mask
+    checks.check_brain_size(np.count_nonzero(brain) * grid.voxel_mm3 / 1000)
+    warnings = (*exam.warnings, *checks.coverage_warnings(masks, brain))
     image = np.zeros((*grid.shape, len(Sequence)), np.float32, order="F")
     for channel, sequence in enumerate(Sequence):
         signal = resample(found[sequence].signal, grid).voxels
         normalize(signal, brain, sequence.display, out=image[..., channel])
+    sparse = np.s_[::4, ::4, ::4]
+    checks.check_distinct(dict(zip(Sequence, image[sparse][brain[sparse]].T, strict=True)))
     return Prepared(
-        Volume(image, grid.affine), Volume(brain, grid.affine), exam.reference.grid, exam.warnings
+        Volume(image, grid.affine), Volume(brain, grid.affine), exam.reference.grid, warnings
     )
 
 

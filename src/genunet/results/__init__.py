@@ -1,0 +1,1 @@
+"""The versioned result, and the files it is saved as."""

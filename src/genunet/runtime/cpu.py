@@ -11,7 +11,7 @@ CONVERTER = "openvino.tools.ovc"
 
 
 class CpuRuntime:
-    """Not for several threads at once."""
+    """Each answer lies in memory that the next one overwrites."""
 
     def __init__(self, graph: Path, bf16: bool) -> None:
         core = _import_openvino().Core()
@@ -25,7 +25,7 @@ class CpuRuntime:
         self.request = core.compile_model(model, "CPU", options).create_infer_request()
 
     def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self.request.infer([image[None]], share_inputs=True)[0][0]
+        return self.request.infer([image[None]], share_inputs=True, share_outputs=True)[0][0]
 
 
 def _import_openvino() -> Any:

@@ -32,7 +32,7 @@ class ModelFolder:
             raise UsageError(f"{path} is not a model folder: it has no {DESCRIPTION}")
         content = read_versioned(path / DESCRIPTION, FORMAT, FORMAT_VERSION)
         try:
-            shape = {
+            shape: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in content["network"].items()
             }
             return cls(

@@ -53,11 +53,7 @@ class ExamFiles:
         return Exam(
             self.name,
             {s: _channel(loaded[file.path].volume, file) for s, file in files.items()},
-            tuple(
-                f"{sequence.display}: {warning}"
-                for sequence, file in files.items()
-                for warning in loaded[file.path].warnings
-            ),
+            tuple(dict.fromkeys(w for file in loaded.values() for w in file.warnings)),
         )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,15 +36,37 @@ def find_exams(paths: Iterable[Path]) -> list[ExamFiles]:
         elif len(files) == 1 and (named := parse_name(stem_of(folder) or folder.name)):
             # BraTS 2013-16, and some re-uploads, wrap each file in a folder of its own.
             homes[folder.parent].append(_Entry(named.role, named.case, SequenceFile(files[0])))
-        else:
-            for file in files:
-                if named := parse_name(stem_of(file) or ""):
-                    homes[folder].append(_Entry(named.role, named.case, SequenceFile(file)))
-            if len(files) > 1 and folder not in homes and not folder.name.startswith("labels"):
-                exams.append(ExamFiles(folder.name, folder, problem=_unnamed(files)))
+        elif entries := _entries(files):
+            homes[folder] += entries
+        elif len(files) > 1 and not folder.name.startswith("labels"):
+            exams.append(ExamFiles(folder.name, folder, problem=_unnamed(files)))
     for folder, entries in homes.items():
         exams += _named_exams(folder, entries)
     return sorted(_uniquely_named(exams), key=lambda exam: exam.name)
+
+
+def exam_from_files(files: Mapping[str, str | Path]) -> ExamFiles:
+    """The exam whose files the user named by sequence."""
+    if unknown := set(files) - set(Sequence):
+        raise UsageError(f"'{min(unknown)}' is no sequence; they are {', '.join(Sequence)}")
+    paths = {s: Path(os.path.abspath(files[s])) for s in Sequence if s in files}  # noqa: PTH100
+    for path in paths.values():
+        if not path.is_file():
+            raise UsageError(f"{path} is not a file")
+    first = next(iter(paths.values()))
+    # In a folder of many exams, the folder's name would have them overwrite each other's results.
+    neighbors = _named_exams(first.parent, _entries(sorted(first.parent.iterdir())))
+    own = (e for e in neighbors if SequenceFile(first) in e.sequences.values())
+    name = next((exam.name for exam in own), first.parent.name or "exam")
+    return ExamFiles(name, first.parent, {s: SequenceFile(path) for s, path in paths.items()})
+
+
+def _entries(files: list[Path]) -> list[_Entry]:
+    return [
+        _Entry(named.role, named.case, SequenceFile(file))
+        for file in files
+        if (named := parse_name(stem_of(file) or ""))
+    ]
 
 
 def volume_folders(paths: Iterable[Path]) -> Iterator[tuple[Path, list[Path] | InputError]]:

@@ -11,7 +11,6 @@ from genunet.imaging.resampling import resample, with_spacing
 from genunet.imaging.volume import Grid, Volume, Voxels
 
 NAME = "synthetic-demo"
-NOTICE = "SYNTHETIC: this exam was drawn by code and shows no real person"
 
 FIELD_OF_VIEW_MM = np.array([160, 192, 152])
 # Brightness in T1, T1ce, T2 and FLAIR.

@@ -20,7 +20,9 @@ MAX_HEADER_BYTES = 2**26
 SPACING_RANGE_MM = (0.05, 15.0)
 MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # NIfTI's codes for meters and microns
 CHUNK_BYTES = 2**20
-DAMAGE = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
+SYNTHETIC_NOTICE = "SYNTHETIC: this exam was drawn by code and shows no real person"
+FORMS_DIFFER = "a header's sform and qform disagree; the sform was used"
+DAMAGE: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ def _read_nifti(path: Path) -> VolumeFile:
         # Reading to the end is what checks gzip's checksum.
         if len(file.read(CHUNK_BYTES)) == CHUNK_BYTES:
             raise InputError("holds more voxels than its header says")
+    if header["descrip"].item() == SYNTHETIC_NOTICE.encode():
+        warnings += (SYNTHETIC_NOTICE,)
     voxels = stored.view(dtype).reshape(shape, order="F")
     voxels = voxels.astype(dtype.newbyteorder("="), copy=False)
     if slope is not None and (slope, intercept) != (1, 0):
@@ -103,13 +107,10 @@ def _nifti_affine(header: Any) -> tuple[Affine, tuple[str, ...]]:
         raise ValueError("its position is not a number")
     if np.linalg.det(forms[0]) * np.linalg.det(forms[-1]) < 0:
         raise InputError("has an sform and a qform that disagree about left and right")
-    warnings = () if np.allclose(forms[0], forms[-1], atol=0.05) else (_FORMS_DIFFER,)
+    warnings = () if np.allclose(forms[0], forms[-1], atol=0.05) else (FORMS_DIFFER,)
     affine = forms[0].astype(np.float64)
     affine[:3] *= MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
     return affine, warnings
-
-
-_FORMS_DIFFER = "its sform and qform disagree; the sform was used"
 
 
 def _read_metaimage(path: Path) -> VolumeFile:

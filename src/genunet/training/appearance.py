@@ -15,6 +15,9 @@ from genunet.training.settings import Augmentation
 # About where no signal lies on the normalized scale; shading and gamma act from there.
 NO_SIGNAL = -3.5
 T1, T1CE = (list(Sequence).index(sequence) for sequence in (Sequence.T1, Sequence.T1CE))
+SUBSETS = np.arange(1, 2 ** len(Sequence) - 1)[:, None] >> np.arange(len(Sequence)) & 1
+# Clinics rarely lack the T1ce, or have one sequence alone.
+SUBSET_ODDS = (1 + SUBSETS[:, T1CE]) * np.where(SUBSETS.sum(1) > 1, 2, 1)
 
 
 class Appearance:
@@ -112,8 +115,7 @@ class Appearance:
 
     def drop_sequences(self, image: Tensor) -> Tensor:
         """Keep any smaller set of sequences; a missing one is all zero."""
-        count = image.shape[1]
-        subsets = self.rng.integers(1, 2**count - 1, (len(image), 1)) >> np.arange(count) & 1
+        subsets = self.rng.choice(SUBSETS, len(image), p=SUBSET_ODDS / SUBSET_ODDS.sum())
         dropping = self._chosen(self.chances.drop_sequences, image)
         return image * _per_sequence(np.where(dropping, subsets, 1), image)
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from genunet.errors import DataProblems, InputError, cause_of
 from genunet.files import replacing, sha256_of, write_json
-from genunet.imaging.labels import Labels, LabelScheme, Tissue
+from genunet.imaging.labels import CLASSES, Labels, LabelScheme
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Volume
 from genunet.preprocessing import prepare as preprocessing
@@ -121,7 +121,7 @@ def _on_working_grid(truth: Volume, prepared: Prepared, name: str) -> Labels:
     if not truth.oriented_like(prepared.source.affine).grid.matches(prepared.source):
         raise InputError(f"{name} does not lie on the T1ce's grid")
     grid = prepared.image.grid
-    shares = [resample(Volume(truth.voxels == t, truth.affine), grid).voxels for t in Tissue][1:]
+    shares = [resample(Volume(truth.voxels == t, truth.affine), grid).voxels for t in CLASSES][1:]
     tumor = np.sum(shares, axis=0) > 0.5
     labels = np.zeros(grid.shape, np.uint8, order="F")
     labels[tumor] = 1 + np.argmax([share[tumor] for share in shares], axis=0)
@@ -135,9 +135,13 @@ def _on_working_grid(truth: Volume, prepared: Prepared, name: str) -> Labels:
 def _facts(image: NDArray[np.float16], labels: Labels, brain: NDArray[np.bool_]) -> dict[str, Any]:
     rng = np.random.default_rng(0)
     counts, points = [], []
-    for tissue in Tissue:
+    for tissue in CLASSES:
         found = np.flatnonzero((labels == tissue) & brain)
         chosen = rng.choice(found, min(len(found), POINTS_PER_TISSUE), replace=False)
         counts.append(len(found))
         points.append(np.transpose(np.unravel_index(chosen, labels.shape)).tolist())
-    return {"counts": counts, "points": points, "image_hash": hashlib.sha256(image).hexdigest()}
+    return {
+        "counts": counts,
+        "points": points,
+        "image_hash": hashlib.sha256(image.data).hexdigest(),
+    }

@@ -98,7 +98,7 @@ def write_onnx(network: GenUNet, form: Form, path: Path) -> None:
     """One form's graph, for any size that preprocessing gives."""
     import onnx
 
-    sides = {axis: torch.export.Dim.DYNAMIC for axis in (2, 3, 4)}
+    sides = dict.fromkeys((2, 3, 4), torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

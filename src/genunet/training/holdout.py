@@ -20,7 +20,7 @@ def mean_dice(
     for case in cases:
         image = np.asarray(case.image, np.float32)
         probabilities = Volume(predict_with_torch(network, form, image, bf16).T, affine)
-        brain = Volume(image.any(0).T, affine)
+        brain = Volume(np.abs(image).max(0).T > 0, affine)
         labels = outline(probabilities, brain, brain.grid).labels.voxels
         scores.append([dice(r.mask(labels), r.mask(case.labels.T)) for r in Region])
     return {r.value: float(mean) for r, mean in zip(Region, np.mean(scores, axis=0), strict=True)}

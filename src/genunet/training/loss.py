@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from genunet.imaging.labels import Region, Tissue
+from genunet.imaging.labels import CLASSES, Region
 from genunet.networks.genunet import Outputs
 from genunet.networks.layers import Phase, on_lattice
 from genunet.training.settings import Loss
@@ -28,8 +28,8 @@ class ExpLogLoss(nn.Module):
         self.register_buffer("rarity", (counts.sum() / counts) ** settings.rarity_exponent)
         groups = [region.tissues for region in Region]
         if settings.dice_of == "classes":
-            groups = [(tissue,) for tissue in Tissue]
-        members = [[float(tissue in group) for tissue in Tissue] for group in groups]
+            groups = [(tissue,) for tissue in CLASSES]
+        members = [[float(tissue in group) for tissue in CLASSES] for group in groups]
         self.register_buffer("members", torch.tensor(members))
 
     def forward(self, probabilities: Tensor, target: Tensor, sampled: float = 1.0) -> Tensor:
@@ -37,21 +37,22 @@ class ExpLogLoss(nn.Module):
         probabilities, target = probabilities.flatten(2), target.flatten(2)
         s = self.settings
         found, wanted = self.members @ probabilities, self.members @ target
-        axes = (2,) if s.dice_over == "sample" else (0, 2)
+        sums = torch.stack([(found * wanted).sum(2), found.sum(2) + wanted.sum(2)], 1)
+        overlap, total = torch.stack([g.sum(0) for g in sums.split(s.dice_samples)]).unbind(1)
         smoothing = SMOOTHING_VOXELS * sampled
-        dice = (2 * (found * wanted).sum(axes) + smoothing) / (
-            found.sum(axes) + wanted.sum(axes) + smoothing
-        )
+        dice = (2 * overlap + smoothing) / (total + smoothing)
         cross = (_exp_log(probabilities, s.cross_gamma) * target).mean((0, 2)) @ self.rarity
         return s.dice_weight * _exp_log(dice, s.dice_gamma).mean() + s.cross_weight * cross
 
     def of_all(self, outputs: Outputs, target: Tensor, stride: int, phase: Phase) -> Tensor:
-        """The fused answer's loss, with deep supervision of every head and of the branch."""
+        """The deepest head's loss, with deep supervision of every other answer."""
         sparse, share = on_lattice(target, stride, phase).contiguous(), stride**-3
-        total = self(outputs.fused, target)
-        total = total + self.settings.branch_weight * self(outputs.branch, sparse, share)
-        for head in outputs.heads:
-            total = total + self.settings.head_weight * self(head, sparse, share)
+        s = self.settings
+        others = [(s.fusion_weight, outputs.fused), (s.branch_weight, outputs.branch)]
+        others += [(s.head_weight, head) for head in outputs.shallow]
+        total = self(outputs.backbone, target)
+        for weight, probabilities in others:
+            total = total + weight * self(probabilities, sparse, share)
         return total
 
 

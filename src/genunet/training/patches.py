@@ -8,14 +8,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from genunet.imaging.exam import Sequence
-from genunet.imaging.labels import Tissue
+from genunet.imaging.labels import CLASSES
 from genunet.training.cases import Case
 from genunet.training.settings import Settings
 
 MAX_TILT_DEGREES = 30
 SCALE_RANGE = (0.75, 1.35)
 WARP_MM = 5.0
-FAINT_SHARE = 0.3  # of the tumor core that enhances
 DEVICE_MEMORY_SHARE = 0.25
 
 
@@ -23,8 +22,6 @@ class PatchSampler:
     def __init__(self, cases: list[Case], settings: Settings, device: torch.device) -> None:
         self.cases, self.device = cases, device
         self.data, self.chances = settings.data, settings.augmentation
-        weights = np.array([self.data.faint_case_weight if _faint(c) else 1.0 for c in cases])
-        self.weights = weights / weights.sum()
         axis = torch.arange(self.data.patch, device=device) - (self.data.patch - 1) / 2
         self.offsets = torch.stack(torch.meshgrid(axis, axis, axis, indexing="ij"), -1)
         # A GPU keeps the cases that fit; on the CPU the system's file cache does that.
@@ -35,7 +32,7 @@ class PatchSampler:
 
     def draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """A batch of images, and of soft labels with one channel for each tissue."""
-        chosen = rng.choice(len(self.cases), self.data.batch, p=self.weights)
+        chosen = rng.choice(len(self.cases), self.data.batch)
         patches = torch.cat([self._patch(self.cases[index], rng) for index in chosen])
         image, tumor = patches[:, : len(Sequence)], patches[:, len(Sequence) :]
         return image, torch.cat([(1 - tumor.sum(1, keepdim=True)).clamp_(min=0), tumor], 1)
@@ -53,9 +50,9 @@ class PatchSampler:
             middle = (shape[2] - 1) / 2
             points[..., 2] = middle + rng.choice([-1, 1]) * (points[..., 2] - middle).abs()
         grid = ((points + 0.5) * to_device(2 / shape, self.device) - 1).flip(-1)
-        source = torch.empty((len(Sequence) + len(Tissue) - 1, *labels.shape), device=self.device)
+        source = torch.empty((len(Sequence) + len(CLASSES) - 1, *labels.shape), device=self.device)
         source[: len(Sequence)] = image
-        for channel, tissue in enumerate(list(Tissue)[1:], len(Sequence)):
+        for channel, tissue in enumerate(CLASSES[1:], len(Sequence)):
             source[channel] = labels == tissue.value
         return functional.grid_sample(source[None], grid[None], align_corners=False)
 
@@ -100,8 +97,3 @@ def to_device(values: NDArray[np.generic], device: torch.device) -> Tensor:
 
 def smooth_field(knots: Tensor, size: torch.Size) -> Tensor:
     return functional.interpolate(knots, size, mode="trilinear", align_corners=True)
-
-
-def _faint(case: Case) -> bool:
-    counts = case.facts["counts"]
-    return counts[Tissue.ENHANCING] < FAINT_SHARE * (counts[Tissue.ENHANCING] + counts[Tissue.CORE])

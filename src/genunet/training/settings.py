@@ -43,7 +43,6 @@ class Data(Section):
     batch: Annotated[int, Field(ge=1, le=256)] = 2
     patch: Annotated[int, Field(ge=32, le=256, multiple_of=32)] = 96
     tumor_share: Share = 0.6
-    faint_case_weight: Positive = 2.0
 
 
 class Augmentation(Section):
@@ -55,31 +54,32 @@ class Augmentation(Section):
     scale: Share = 0.6
     warp: Share = 0.4
     mirror_hemisphere: Share = 0.08
-    paste_tumor: Share = 0.2
+    paste_tumor: Share = 0.15
     tumor_contrast: Share = 0.4
     contrast: Share = 0.7
     shading: Share = 0.4
     noise: Share = 0.4
     thick_slices: Share = 0.4
     cut_short: Share = 0.06
-    drop_sequences: Share = 0.25
+    drop_sequences: Share = 0.3
 
 
 class Loss(Section):
     dice_weight: NonNegative = 0.8
-    cross_weight: NonNegative = 0.2
+    cross_weight: NonNegative = 1.0
     dice_gamma: Positive = 0.3
     cross_gamma: Positive = 1.0
     rarity_exponent: NonNegative = 0.0
     dice_of: Literal["regions", "classes"] = "regions"
-    dice_over: Literal["sample", "batch"] = "sample"
+    dice_samples: Annotated[int, Field(ge=1)] = 2
     head_weight: NonNegative = 0.15
     branch_weight: NonNegative = 0.1
+    fusion_weight: NonNegative = 0.15
 
 
 class Optimizer(Section):
     learning_rate: Positive = 3e-3
-    weight_decay: NonNegative = 0.05
+    weight_decay: NonNegative = 0.1
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
     mixed_precision: bool = True
 
@@ -87,7 +87,7 @@ class Optimizer(Section):
 class Branch(Section):
     off_share: Share = 0.5
     adversarial_weight: NonNegative = 0.01
-    stop_error: Share = 0.45
+    stop_error: Share = 0.4
     stop_after: Share = 0.1
 
 
@@ -107,7 +107,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "form": "full",
-        "data": {"faint_case_weight": 1},
         "network": {
             "widths": [16, 32, 64, 128, 256],
             "inner_widths": [16, 32, 64],
@@ -119,7 +118,9 @@ PRESETS: dict[str, dict[str, Any]] = {
             "cross_gamma": 0.3,
             "rarity_exponent": 0.5,
             "dice_of": "classes",
-            "dice_over": "batch",
+            "dice_samples": 256,
+            "cross_weight": 0.2,
+            "fusion_weight": 1,
         },
         "optimizer": {"learning_rate": 1e-4, "weight_decay": 0},
     },

@@ -1,0 +1,47 @@
+"""cohort.csv: one row for each exam, failed or not."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from genunet.files import keep_aside, write_csv
+from genunet.imaging.labels import Region
+
+TABLE = "cohort.csv"
+COLUMNS = ["exam", "status", *(f"{r}_ml" for r in Region), "lesions", "warnings", "error"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one exam of a cohort ended: with a summary, or with an error."""
+
+    name: str
+    summary: Mapping[str, Any] | None = field(default=None, repr=False)
+    error: str | None = None
+    unchanged: bool = False  # an earlier run's result still holds
+    kept_aside: tuple[Path, ...] = ()  # files that the user had edited
+
+
+def remove_table(folder: Path) -> None:
+    """A table with other columns is the user's work, and is renamed instead."""
+    path = folder / TABLE
+    if path.is_file() and not path.read_bytes().startswith(",".join(COLUMNS).encode() + b"\r\n"):
+        keep_aside(path)
+    path.unlink(missing_ok=True)
+
+
+def write_table(folder: Path, outcomes: Iterable[Outcome]) -> None:
+    write_csv(folder / TABLE, COLUMNS, map(_row, sorted(outcomes, key=lambda o: o.name)))
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    if (summary := outcome.summary) is None:
+        return {"exam": outcome.name, "status": "failed", "error": outcome.error}
+    return {
+        "exam": outcome.name,
+        "status": "done",
+        **{f"{region}_ml": volume for region, volume in summary["volumes_ml"].items()},
+        "lesions": len(summary["lesions"]),
+        "warnings": " | ".join(summary["warnings"]),
+    }
