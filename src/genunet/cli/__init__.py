@@ -9,6 +9,7 @@ import typer
 from genunet import __version__
 from genunet.cli.console import complain, say
 from genunet.cli.evaluate import evaluate
+from genunet.cli.inspect import inspect
 from genunet.cli.segment import demo, segment
 from genunet.cli.train import export, train
 from genunet.errors import GenunetError, UsageError, cause_of
@@ -37,7 +38,7 @@ def options(
     """Brain-tumor segmentation of 3D MRI. For research; not a medical device."""
 
 
-for command in (demo, segment, evaluate, train, export):
+for command in (demo, segment, inspect, evaluate, train, export):
     app.command()(command)
 
 

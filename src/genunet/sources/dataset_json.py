@@ -9,7 +9,8 @@ from typing import Any
 from genunet.errors import InputError
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import LabelScheme, Tissue
-from genunet.sources.names import parse_name
+from genunet.sources.archives import open_file, size_of
+from genunet.sources.words import sequence_named, unwanted_named, words_of
 
 FILE_NAME = "dataset.json"
 MAX_BYTES = 2**25
@@ -34,8 +35,10 @@ class Description:
         names = self.content.get("channel_names") or self.content.get("modality")
         if not isinstance(names, dict) or not all(key.strip().isdecimal() for key in names):
             raise InputError(f'{self.path} needs "channel_names", such as {{"0": "T1", ...}}')
-        parsed = {int(index): parse_name(str(name)) for index, name in names.items()}
-        return {i: p.role for i, p in parsed.items() if p and isinstance(p.role, Sequence)}
+        words = {int(index): words_of(str(name)) for index, name in names.items()}
+        return {
+            i: s for i, w in words.items() if (s := sequence_named(w)) and not unwanted_named(w)
+        }
 
     @property
     def scheme(self) -> LabelScheme:
@@ -81,10 +84,11 @@ class Description:
 
 
 def read_description(path: Path) -> Description:
-    if path.stat().st_size > MAX_BYTES:
+    if size_of(path) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB")
     try:
-        content = json.loads(path.read_bytes())
+        with open_file(path) as file:
+            content = json.load(file)
         return Description(path, {key.lower(): value for key, value in content.items()})
     except (ValueError, RecursionError, AttributeError) as error:
         raise InputError(f"{path} is not a valid JSON object: {error}") from error

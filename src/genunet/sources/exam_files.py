@@ -2,67 +2,128 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
 
 from genunet.errors import InputError
-from genunet.files import sha256_of
-from genunet.imaging.exam import Exam, Sequence
+from genunet.imaging.exam import Exam, Sequence, reference_among
 from genunet.imaging.volume import Volume
-from genunet.sources.volume_files import read_volume
+from genunet.sources.archives import content_hash
+from genunet.sources.dicom.series import DicomSeries
+from genunet.sources.identity import Identity
+from genunet.sources.volume_files import read_volume, reading
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+BRAIN_MASK = "brain_mask"
 
 
 @dataclass(frozen=True)
 class SequenceFile:
     path: Path
     channel: int | None = None  # in a 4D file
+    alias: str = ""  # stands for a path that may hold a patient's name
+
+    @property
+    def label(self) -> str:
+        return self.alias or self.path.name
+
+    @property
+    def address(self) -> str:
+        """How a plan refers to it."""
+        return self.alias or str(self.path)
+
+
+Source: TypeAlias = SequenceFile | DicomSeries
 
 
 @dataclass(frozen=True)
 class ExamFiles:
     name: str
-    folder: Path
-    sequences: Mapping[Sequence, SequenceFile] = field(default_factory=dict)
+    folder: Path = field(repr=False)  # of DICOM, it may hold the patient's name: never show it
+    sequences: Mapping[Sequence, Source] = field(default_factory=dict)
     labels: tuple[Path, ...] = ()  # training and scoring need exactly one
-    problem: str | None = None  # why it cannot be read, where the names alone show that
+    problem: str | None = None  # why it cannot be read, where names and headers show that
     case: str = ""  # its name before any lengthening, which may tell the patient
+    warnings: tuple[str, ...] = ()
+    brain_mask: SequenceFile | None = field(default=None, repr=False)
+    identity: Identity | None = field(default=None, repr=False)  # where the name is a pseudonym
+
+    @property
+    def is_dicom(self) -> bool:
+        """Whether its labels will lie on a DICOM series."""
+        if not self.sequences:
+            return self.identity is not None
+        return isinstance(self.sequences[reference_among(self.sequences)], DicomSeries)
 
     def check(self) -> None:
         if self.problem:
             raise InputError(self.problem)
-        if missing := [s.display for s in Sequence if s not in self.sequences]:
-            found = ", ".join(s.display for s in Sequence if s in self.sequences) or "none"
-            raise InputError(
-                f"missing sequence: no {' or '.join(missing)} (found {found}); all four are needed"
-            )
+        if not self.sequences:
+            raise InputError("missing sequence: no T1, T1ce, T2 or FLAIR was found")
+        first: dict[Source, Sequence] = {}
+        for sequence, source in self.sequences.items():
+            if (other := first.setdefault(source, sequence)) is not sequence:
+                both = f"{other.display} and {sequence.display}"
+                raise InputError(f"duplicate sequence: {source.label} is given as both {both}")
 
     def hashes(self) -> dict[str, dict[str, str | int]]:
-        """What identifies the inputs: each sequence's file content, and channel if it has one."""
+        """What identifies the inputs: each one's content, and its channel if it has one."""
         self.check()
-        digests = {path: sha256_of(path) for path in {f.path for f in self.sequences.values()}}
-        return {
-            sequence.value: {"sha256": digests[file.path]}
-            | ({} if file.channel is None else {"channel": file.channel})
-            for sequence, file in sorted(self.sequences.items())
-        }
+        hash_of = cache(content_hash)  # the channels of a 4D file share one
+        hashes: dict[str, dict[str, str | int]] = {}
+        sources = {s.value: source for s, source in sorted(self.sequences.items())}
+        for role, source in (sources | {BRAIN_MASK: self.brain_mask}).items():
+            if isinstance(source, DicomSeries):
+                hashes[role] = {"sha256": source.content_hash()}
+            elif source:
+                with reading(source.label):
+                    hashes[role] = {"sha256": hash_of(source.path)}
+                if source.channel is not None:
+                    hashes[role]["channel"] = source.channel
+        return hashes
 
     def read(self) -> Exam:
         self.check()
-        paths = dict.fromkeys(file.path for file in self.sequences.values())
-        loaded = {path: read_volume(path) for path in paths}
-        files = {sequence: self.sequences[sequence] for sequence in Sequence}
-        return Exam(
-            self.name,
-            {s: _channel(loaded[file.path].volume, file) for s, file in files.items()},
-            tuple(dict.fromkeys(w for file in loaded.values() for w in file.warnings)),
-        )
+        load = cache(read_volume)
+        volumes, warnings = {}, list(self.warnings)
+        for sequence in Sequence:
+            if isinstance(source := self.sequences.get(sequence), DicomSeries):
+                volumes[sequence] = source.read()
+            elif source:
+                file = load(source.path, source.label)
+                volumes[sequence] = _channel(file.volume, source)
+                warnings += file.warnings
+        mask = _read_mask(self.brain_mask) if self.brain_mask else None
+        return Exam(self.name, volumes, tuple(dict.fromkeys(warnings)), mask)
+
+    def source_datasets(self, sequence: Sequence) -> list["Dataset"]:
+        """The headers of that series, one for each file, in the order of the volume's slices."""
+        if not isinstance(source := self.sequences.get(sequence), DicomSeries):
+            raise InputError(f"the {sequence.display} of {self.name} is no DICOM series")
+        return source.datasets()
 
 
 def _channel(volume: Volume, file: SequenceFile) -> Volume:
     count = volume.voxels.shape[3] if volume.voxels.ndim == 4 else 1
     if file.channel is None:
         if count > 1:
-            raise InputError(f"{file.path.name} holds {count} volumes where one is expected")
+            raise InputError(f"{file.label} holds {count} volumes where one is expected")
         return volume
     if count == 1 or file.channel >= count:
-        raise InputError(f"{file.path.name} has fewer channels ({count}) than dataset.json names")
+        raise InputError(f"{file.label} has fewer channels ({count}) than are named for it")
     return Volume(volume.voxels[..., file.channel], volume.affine)
+
+
+def _read_mask(file: SequenceFile) -> Volume:
+    """Probabilities are cut at a half; in any other file, what is above zero is brain."""
+    volume = _channel(read_volume(file.path, file.label).volume, file)
+    voxels = np.nan_to_num(volume.voxels)
+    mask = voxels > (0.5 if voxels.max() <= 1.01 else 0)
+    if not mask.any():
+        raise InputError(f"the brain mask {file.label} is empty")
+    return Volume(mask, volume.affine)

@@ -1,166 +1,88 @@
-"""Finding exams in a tree, whatever mix of layouts it holds. Only names are read here."""
+"""Finding exams in a tree, whatever mix of layouts it holds. Names and headers are read here."""
 
-import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from genunet.errors import InputError, UsageError, cause_of
-from genunet.imaging.exam import Sequence
-from genunet.sources import dataset_json
-from genunet.sources.exam_files import ExamFiles, SequenceFile
-from genunet.sources.names import Role, is_visit, parse_name
+from genunet.errors import InputError, UsageError
+from genunet.sources.archives import is_zip
+from genunet.sources.brain_masks import with_masks_beside
+from genunet.sources.dicom_search import Progress, find_studies, no_progress, unnamed_failure
+from genunet.sources.exam_files import ExamFiles
+from genunet.sources.findings import Finding
+from genunet.sources.given_files import exam_from_files
+from genunet.sources.numbered_exams import is_numbered, numbered_exams
+from genunet.sources.plan import is_plan, read_plan
+from genunet.sources.volume_exams import exam_at, named_exams
 from genunet.sources.volume_files import stem_of
+from genunet.sources.walk import absolute, disk_folders, walk
 
-MAX_DEPTH = 32
-
-
-@dataclass(frozen=True)
-class _Entry:
-    role: Role
-    case: str
-    file: SequenceFile
+__all__ = ["exam_from_files", "find_exams", "survey", "unique_names", "volume_folders"]
 
 
-def find_exams(paths: Iterable[Path]) -> list[ExamFiles]:
-    """Every exam under the folders, uniquely named. A faulty one is listed with its problem."""
-    exams: list[ExamFiles] = []
-    homes: dict[Path, list[_Entry]] = defaultdict(list)
-    for folder, files in volume_folders(paths):
-        if isinstance(files, InputError):
-            exams.append(ExamFiles(folder.name, folder, problem=str(files)))
-        elif folder.name.lower() in ("imagestr", "imagests", "imagesval"):
-            exams += _described_exams(folder, files)
-        elif len(files) == 1 and (named := parse_name(stem_of(folder) or folder.name)):
-            # BraTS 2013-16, and some re-uploads, wrap each file in a folder of its own.
-            homes[folder.parent].append(_Entry(named.role, named.case, SequenceFile(files[0])))
-        elif entries := _entries(files):
-            homes[folder] += entries
-        elif len(files) > 1 and not folder.name.startswith("labels"):
-            exams.append(ExamFiles(folder.name, folder, problem=_unnamed(files)))
-    for folder, entries in homes.items():
-        exams += _named_exams(folder, entries)
-    return sorted(_uniquely_named(exams), key=lambda exam: exam.name)
+def find_exams(paths: Iterable[Path], progress: Progress = no_progress) -> list[ExamFiles]:
+    """Every exam in the folders, archives, files and plans, uniquely named.
+
+    A faulty one is listed with its problem.
+    """
+    return [finding.exam for finding in survey(paths, progress) if finding.is_exam]
 
 
-def exam_from_files(files: Mapping[str, str | Path]) -> ExamFiles:
-    """The exam whose files the user named by sequence."""
-    if unknown := set(files) - set(Sequence):
-        raise UsageError(f"'{min(unknown)}' is no sequence; they are {', '.join(Sequence)}")
-    paths = {s: Path(os.path.abspath(files[s])) for s in Sequence if s in files}  # noqa: PTH100
-    for path in paths.values():
-        if not path.is_file():
-            raise UsageError(f"{path} is not a file")
-    first = next(iter(paths.values()))
-    # In a folder of many exams, the folder's name would have them overwrite each other's results.
-    neighbors = _named_exams(first.parent, _entries(sorted(first.parent.iterdir())))
-    own = (e for e in neighbors if SequenceFile(first) in e.sequences.values())
-    name = next((exam.name for exam in own), first.parent.name or "exam")
-    return ExamFiles(name, first.parent, {s: SequenceFile(path) for s, path in paths.items()})
+def survey(paths: Iterable[Path], progress: Progress = no_progress) -> list[Finding]:
+    """The same, with the reason for each choice and the images that make no exam."""
+    paths = list(paths)
+    plans = dict.fromkeys(absolute(path) for path in paths if is_plan(path))
+    findings = _search([path for path in paths if not is_plan(path)], progress)
+    findings += [f for plan in plans for f in read_plan(plan, lambda p: _search(p, progress))]
+    exams = [finding for finding in findings if finding.is_exam]
+    names = unique_names([_place(finding.exam) for finding in exams])
+    named = [replace(f, exam=replace(f.exam, name=n)) for f, n in zip(exams, names, strict=True)]
+    return sorted(named, key=lambda f: f.exam.name) + [f for f in findings if not f.is_exam]
 
 
-def _entries(files: list[Path]) -> list[_Entry]:
-    return [
-        _Entry(named.role, named.case, SequenceFile(file))
-        for file in files
-        if (named := parse_name(stem_of(file) or ""))
+def _search(paths: list[Path], progress: Progress) -> list[Finding]:
+    folders = list(walk(paths))
+    studies = with_masks_beside(find_studies(folders, progress), folders)
+    numbered = [folder for folder in folders if is_numbered(folder.path)]
+    volumes = named_exams([folder for folder in folders if not is_numbered(folder.path)])
+    if numbered:
+        by_path = {folder.path: folder for folder in folders}
+        volumes += [finding for folder in numbered for finding in numbered_exams(folder, by_path)]
+    if studies:  # among DICOM, a stray file's folder is likely named after the patient
+        volumes = [finding for finding in volumes if finding.is_exam]
+    failures = [
+        unnamed_failure(folder.path, folder.problem)
+        if studies or is_zip(folder.path.name)
+        else Finding(replace(exam_at(folder.path), problem=folder.problem))
+        for folder in folders
+        if folder.problem
     ]
+    return studies + volumes + failures
 
 
 def volume_folders(paths: Iterable[Path]) -> Iterator[tuple[Path, list[Path] | InputError]]:
-    """Each folder that holds volume files, with them, or with why it cannot be listed."""
-    pending = []
+    """Each folder on disk that holds volume files, with them, or with why it cannot be listed."""
+    roots = []
     for path in paths:
         if not path.exists():
             raise UsageError(f"{path} does not exist")
         if not path.is_dir():
             raise UsageError(f"{path} is a file; give the folder that holds the NIfTI files")
-        pending.append((Path(os.path.abspath(path)), 0))  # noqa: PTH100 (keeps a link's own name)
-    seen = set()
-    while pending:
-        folder, depth = pending.pop()
-        if (real := folder.resolve()) in seen:
-            continue
-        seen.add(real)
-        if depth > MAX_DEPTH:
-            raise UsageError(f"{folder} is nested deeper than the limit of {MAX_DEPTH} folders")
-        try:
-            with os.scandir(folder) as listing:
-                visible = {e.name: e.is_dir() for e in listing if not e.name.startswith(".")}
-        except OSError as error:
-            yield folder, InputError(cause_of(error))
-            continue
-        names = sorted(visible)
-        pending += [(folder / name, depth + 1) for name in reversed(names) if visible[name]]
-        if files := [folder / n for n in names if not visible[n] and stem_of(Path(n)) is not None]:
-            yield folder, files
+        roots.append(absolute(path))
+    for folder in disk_folders(roots):
+        if folder.problem:
+            yield folder.path, InputError(f"{folder.path}: {folder.problem}")
+        elif files := [folder.path / n for n in folder.names if stem_of(Path(n)) is not None]:
+            yield folder.path, files
 
 
-def _unnamed(files: list[Path]) -> str:
-    return (
-        f"no file name says which sequence it holds ({files[0].name}, ...); "
-        "end the names in t1, t1ce, t2 and flair"
-    )
-
-
-def _named_exams(folder: Path, entries: list[_Entry]) -> list[ExamFiles]:
-    cases: dict[str, list[_Entry]] = defaultdict(list)
-    for entry in entries:
-        cases[entry.case].append(entry)
-    with_images = {
-        case: group for case, group in cases.items() if any(e.role != "labels" for e in group)
-    }
-    if sum(len(group) > 1 for group in with_images.values()) > 1:
-        return [_exam(case or folder.name, folder, group) for case, group in with_images.items()]
-    return [_exam(folder.name, folder, entries)] if with_images else []
-
-
-def _described_exams(folder: Path, files: list[Path]) -> list[ExamFiles]:
-    """Decathlon's 4D files and nnU-Net's numbered ones, which only dataset.json explains."""
-    try:
-        channels = dataset_json.read_description(folder.with_name(dataset_json.FILE_NAME)).channels
-    except (InputError, OSError) as error:
-        return [ExamFiles(folder.parent.name, folder, problem=cause_of(error))]
-    cases: dict[str, list[_Entry]] = defaultdict(list)
-    for file in files:
-        stem = stem_of(file) or ""
-        if numbered := re.fullmatch(r"(.+)_(000\d)", stem):
-            if sequence := channels.get(int(numbered[2])):
-                cases[numbered[1]].append(_Entry(sequence, numbered[1], SequenceFile(file)))
-        else:
-            cases[stem] += [_Entry(s, stem, SequenceFile(file, i)) for i, s in channels.items()]
-    for file in folder.with_name("labels" + folder.name[len("images") :]).glob("*"):
-        if (case := stem_of(file)) in cases:
-            cases[case].append(_Entry("labels", case, SequenceFile(file)))
-    return [_exam(case, folder, entries) for case, entries in cases.items()]
-
-
-def _exam(name: str, folder: Path, entries: list[_Entry]) -> ExamFiles:
-    sequences: dict[Sequence, SequenceFile] = {}
-    problem = None
-    for entry in entries:
-        if isinstance(entry.role, Sequence):
-            first = sequences.setdefault(entry.role, entry.file)
-            if first != entry.file:
-                problem = (
-                    f"duplicate sequence: {first.path.name} and {entry.file.path.name} "
-                    f"are both named as {entry.role.display}"
-                )
-    labels = tuple(entry.file.path for entry in entries if entry.role == "labels")
-    # A folder such as "visit2" or "anat" says whose it is only together with its parents.
-    owner = next((part for part in (name, *reversed(folder.parts)) if not is_visit(part)), name)
-    return ExamFiles(name, folder, sequences, labels, problem, case=owner)
-
-
-def _uniquely_named(exams: list[ExamFiles]) -> list[ExamFiles]:
-    places = [
-        exam.folder if exam.name == exam.folder.name else exam.folder / exam.name for exam in exams
-    ]
-    return [
-        replace(exam, name=name) for exam, name in zip(exams, unique_names(places), strict=True)
-    ]
+def _place(exam: ExamFiles) -> Path:
+    if exam.identity:  # its folders' names must never lengthen its own
+        return Path(exam.folder.anchor, exam.name)
+    folder = Path(*(re.sub(r"(?i)(?<=.)\.zip$", "", part) for part in exam.folder.parts))
+    return folder if exam.name == folder.name else folder / exam.name
 
 
 def unique_names(places: list[Path]) -> list[str]:

@@ -1,7 +1,8 @@
-"""Reading NIfTI and MetaImage files, with their headers checked before memory is spent."""
+"""Reading NIfTI, MetaImage and NRRD files, with their headers checked before memory is spent."""
 
 import math
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,17 +13,19 @@ from isal import igzip, isal_zlib
 
 from genunet.errors import InputError
 from genunet.imaging.volume import Affine, Grid, Volume
+from genunet.sources import archives
+from genunet.sources.itk_files import read_itk
+from genunet.sources.volume_checks import checked_shape
 
-SUFFIXES = (".nii.gz", ".nii", ".mha")
-MAX_VOXELS = 2**28  # 640 x 640 x 640, in all channels together
-MAX_FIELD_OF_VIEW_MM = 1000
+NIFTI_SUFFIXES = (".nii.gz", ".nii")
+SUFFIXES = (*NIFTI_SUFFIXES, ".mha", ".nrrd")
+UNREAD_SUFFIXES = (".mhd", ".nhdr", ".hdr", ".mgz", ".mgh", ".mnc", ".nii.bz2", ".nii.zst")
 MAX_HEADER_BYTES = 2**26
-SPACING_RANGE_MM = (0.05, 15.0)
 MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # NIfTI's codes for meters and microns
 CHUNK_BYTES = 2**20
 SYNTHETIC_NOTICE = "SYNTHETIC: this exam was drawn by code and shows no real person"
 FORMS_DIFFER = "a header's sform and qform disagree; the sform was used"
-DAMAGE: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error)
+DAMAGE: tuple[Any, ...] = (*archives.DAMAGE, igzip.BadGzipFile, isal_zlib.error)
 
 
 @dataclass(frozen=True)
@@ -31,45 +34,89 @@ class VolumeFile:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """What a NIfTI header says, once checked."""
+
+    shape: tuple[int, ...]
+    affine: Affine
+    dtype: np.dtype
+    offset: int
+    scaling: tuple[float | None, float | None]
+    warnings: tuple[str, ...]
+
+    @property
+    def voxel_bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
 def stem_of(path: Path) -> str | None:
     """The name without its suffix, or None if this is not a volume file."""
-    for suffix in SUFFIXES:
-        if path.name.lower().endswith(suffix):
-            return path.name[: -len(suffix)]
-    return None
+    return image_stem(path.name, SUFFIXES)
 
 
-def read_volume(path: Path) -> VolumeFile:
+def image_stem(name: str, suffixes: tuple[str, ...] = SUFFIXES + UNREAD_SUFFIXES) -> str | None:
+    """The same, also for formats that cannot be read but may hold a sequence."""
+    lower = name.lower()
+    return next((name[: -len(suffix)] for suffix in suffixes if lower.endswith(suffix)), None)
+
+
+def read_volume(path: Path, label: str = "") -> VolumeFile:
     """Read a 3D volume, or a 4D one with channels last. Axes of length 1 past the third go."""
-    if stem_of(path) is None:
-        raise InputError(f"{path.name} is not a {', '.join(SUFFIXES)} file")
+    with reading(label or path.name):
+        if stem_of(path) is None:
+            raise InputError(f"is not a {', '.join(SUFFIXES)} file; convert it")
+        if path.name.lower().endswith(NIFTI_SUFFIXES):
+            return _read_nifti(path)
+        return VolumeFile(read_itk(path))
+
+
+def read_grid(path: Path) -> Grid:
+    """The grid of a sound 3D file. Voxels are read only if its length does not prove it whole."""
+    if path.name.lower().endswith(NIFTI_SUFFIXES):
+        with reading(path.name):
+            with _unpacked(path) as file:
+                layout = _nifti_layout(file)
+            if len(layout.shape) == 3 and _length(path) == layout.offset + layout.voxel_bytes:
+                return Grid(layout.shape, layout.affine)
+    if (volume := read_volume(path).volume).voxels.ndim != 3:
+        raise InputError(f"{path.name} holds several volumes where one is expected")
+    return volume.grid
+
+
+@contextmanager
+def reading(label: str) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one line that starts with its label."""
     try:
-        return _read_metaimage(path) if path.suffix.lower() == ".mha" else _read_nifti(path)
+        yield
     except InputError as error:
-        raise InputError(f"{path.name} {error}") from error
-    except DAMAGE as error:
-        raise InputError(f"{path.name} is truncated or damaged; copy it again") from error
+        raise InputError(f"{label} {error}") from None
+    except DAMAGE:
+        raise InputError(f"{label} is truncated or damaged; copy it again") from None
     except OSError as error:
-        raise InputError(f"{path.name} cannot be read: {error.strerror}") from error
+        raise InputError(f"{label} cannot be read: {error.strerror}") from None
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Any]:
+    with archives.open_file(path) as file:
+        yield igzip.open(file) if path.suffix.lower() == ".gz" else file
+
+
+def _length(path: Path) -> int:
+    size = archives.size_of(path)
+    if path.suffix.lower() != ".gz":
+        return size
+    with archives.open_file(path) as file:
+        file.seek(size - 4)  # gzip ends with the unpacked length
+        return int.from_bytes(file.read(4), "little")
 
 
 def _read_nifti(path: Path) -> VolumeFile:
-    with igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        header = _nifti_header(file.read(nib.Nifti2Header.sizeof_hdr))
-        try:
-            shape, dtype = header.get_data_shape(), header.get_data_dtype()
-            slope, intercept = header.get_slope_inter()
-            offset = header.get_data_offset()
-            affine, warnings = _nifti_affine(header)
-        except (nib.spatialimages.HeaderDataError, KeyError, ValueError, OverflowError) as error:
-            raise InputError(f"has a damaged header ({error})") from error
-        shape = _checked_shape(shape, affine)
-        if dtype.kind not in "iuf":
-            raise InputError("holds colors or complex numbers, not MR intensities")
-        if not header.single_vox_offset <= offset <= MAX_HEADER_BYTES:
-            raise InputError(f"has a damaged header (its voxels start at byte {offset})")
-        file.seek(offset)
-        stored = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
+    with _unpacked(path) as file:
+        layout = _nifti_layout(file)
+        file.seek(layout.offset)
+        stored = np.empty(layout.voxel_bytes, np.uint8)
         for start in range(0, len(stored), CHUNK_BYTES):
             chunk = stored[start : start + CHUNK_BYTES]
             if file.readinto(chunk.data) < len(chunk):
@@ -77,13 +124,30 @@ def _read_nifti(path: Path) -> VolumeFile:
         # Reading to the end is what checks gzip's checksum.
         if len(file.read(CHUNK_BYTES)) == CHUNK_BYTES:
             raise InputError("holds more voxels than its header says")
-    if header["descrip"].item() == SYNTHETIC_NOTICE.encode():
-        warnings += (SYNTHETIC_NOTICE,)
-    voxels = stored.view(dtype).reshape(shape, order="F")
-    voxels = voxels.astype(dtype.newbyteorder("="), copy=False)
+    voxels = stored.view(layout.dtype).reshape(layout.shape, order="F")
+    voxels = voxels.astype(layout.dtype.newbyteorder("="), copy=False)
+    slope, intercept = layout.scaling
     if slope is not None and (slope, intercept) != (1, 0):
         voxels = voxels * np.float32(slope) + np.float32(intercept)
-    return VolumeFile(Volume(voxels, affine), warnings)
+    return VolumeFile(Volume(voxels, layout.affine), layout.warnings)
+
+
+def _nifti_layout(file: Any) -> _Layout:
+    header = _nifti_header(file.read(nib.Nifti2Header.sizeof_hdr))
+    try:
+        shape, dtype = header.get_data_shape(), header.get_data_dtype()
+        scaling, offset = header.get_slope_inter(), header.get_data_offset()
+        affine, warnings = _nifti_affine(header)
+    except (nib.spatialimages.HeaderDataError, KeyError, ValueError, OverflowError) as error:
+        raise InputError(f"has a damaged header ({error})") from error
+    shape = checked_shape(shape, affine)
+    if dtype.kind not in "iuf":
+        raise InputError("holds colors or complex numbers, not MR intensities")
+    if not header.single_vox_offset <= offset <= MAX_HEADER_BYTES:
+        raise InputError(f"has a damaged header (its voxels start at byte {offset})")
+    if header["descrip"].item() == SYNTHETIC_NOTICE.encode():
+        warnings += (SYNTHETIC_NOTICE,)
+    return _Layout(shape, affine, dtype, offset, scaling, warnings)
 
 
 def _nifti_header(block: bytes) -> Any:
@@ -111,42 +175,3 @@ def _nifti_affine(header: Any) -> tuple[Affine, tuple[str, ...]]:
     affine = forms[0].astype(np.float64)
     affine[:3] *= MM_PER_UNIT.get(int(header["xyzt_units"]) % 8, 1.0)
     return affine, warnings
-
-
-def _read_metaimage(path: Path) -> VolumeFile:
-    import SimpleITK as sitk
-
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
-    reader.SetImageIO("MetaImageIO")
-    try:
-        reader.ReadImageInformation()
-        if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
-            raise InputError("is not a 3D volume with one value per voxel")
-        affine = np.eye(4)
-        affine[:3, :3] = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
-        affine[:3, 3] = reader.GetOrigin()
-        affine[:2] *= -1  # ITK's world is LPS
-        _checked_shape(reader.GetSize(), affine)
-        return VolumeFile(Volume(sitk.GetArrayFromImage(reader.Execute()).T, affine))
-    except RuntimeError as error:
-        raise EOFError from error
-
-
-def _checked_shape(shape: tuple[int, ...], affine: Affine) -> tuple[int, ...]:
-    size = " x ".join(map(str, shape))
-    shape = (*shape[:3], *(n for n in shape[3:] if n != 1))
-    if len(shape) not in (3, 4) or min(shape) < 2:
-        raise InputError(f"is not a 3D volume: its header claims {size} voxels")
-    if math.prod(shape) > MAX_VOXELS:
-        raise InputError(f"claims {size} voxels; the limit is {MAX_VOXELS:,}")
-    grid = Grid(shape[:3], affine)
-    least, most = SPACING_RANGE_MM
-    if not least <= grid.spacing.min() <= grid.spacing.max() <= most:
-        spacing = " x ".join(f"{mm:g}" for mm in grid.spacing)
-        raise InputError(f"claims voxels of {spacing} mm; the limits are {least:g} to {most:g} mm")
-    if (width := (grid.spacing * grid.shape).max()) > MAX_FIELD_OF_VIEW_MM:
-        raise InputError(f"claims to be {width:.0f} mm wide; the limit is {MAX_FIELD_OF_VIEW_MM}")
-    if grid.voxel_mm3 < 0.5 * grid.spacing.prod():
-        raise InputError("has a damaged header (its axes are nearly parallel)")
-    return shape

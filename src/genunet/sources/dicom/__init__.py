@@ -1,0 +1,1 @@
+"""DICOM: headers, series and studies. Only `series` may be imported before DICOM is found."""
