@@ -6,9 +6,7 @@ from genunet.errors import InputError, UsageError
 from genunet.evaluation.mask_files import MaskFile
 from genunet.imaging.labels import LabelScheme, scheme_named
 from genunet.imaging.volume import Volume
-from genunet.sources.label_files import LabelFile, label_files
-
-_SCHEME_IN_DOUBT = " holds the labels "  # in every such error of `LabelFile.read`
+from genunet.sources.label_files import LabelFile, SchemeInDoubt, label_files
 
 
 class MaskReader:
@@ -36,10 +34,8 @@ class MaskReader:
             raise InputError(mask.problem)
         try:
             return self._files[mask.path].read()
-        except InputError as error:
-            if _SCHEME_IN_DOUBT in str(error):
-                raise self._question(f"in {mask.path.parent}, {error}") from error
-            raise
+        except SchemeInDoubt as error:
+            raise self._question(f"in {mask.path.parent}, {error}") from error
 
     def _question(self, cause: str) -> UsageError:
         if "--labels" in cause:

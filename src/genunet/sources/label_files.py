@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from genunet.errors import InputError
 from genunet.imaging import labels as schemes
-from genunet.imaging.labels import Labels, LabelScheme
+from genunet.imaging.labels import UNDIVIDED_VALUE, Labels, LabelScheme, Tissue
 from genunet.imaging.volume import Volume, Voxels
 from genunet.sources import dataset_json
 from genunet.sources.volume_files import read_volume, stem_of
@@ -17,12 +18,19 @@ from genunet.sources.volume_files import read_volume, stem_of
 POST_TREATMENT_SHAPE = [182, 182, 218]
 DESCRIPTION_LEVELS = 2  # dataset.json lies beside the file or one folder up
 
-_LAYOUT_NAMES = {
+Layouts: TypeAlias = dict[str, tuple[LabelScheme, ...]]  # by a pattern of the file's name
+
+_LAYOUT_NAMES: Layouts = {
     r"^BraTS-PED-": (schemes.BRATS_2023, schemes.PEDIATRIC_2024),
-    r"^BraTS-[A-Z]{3}-\d|-seg$": (schemes.BRATS_2023,),
-    r"^BraTS(1[7-9]|20|2021)_|_seg$": (schemes.BRATS_2021,),
+    r"^BraTS-[A-Z]{3}-\d": (schemes.BRATS_2023,),
+    r"^BraTS(1[7-9]|20|2021)_": (schemes.BRATS_2021,),
     r"^VSD\.|^brats_(2013|tcia)_pat": (schemes.BRATS_2013,),
 }
+_LAYOUT_ENDINGS: Layouts = {r"-seg$": (schemes.BRATS_2023,), r"_seg$": (schemes.BRATS_2021,)}
+
+
+class SchemeInDoubt(InputError):
+    """The file is sound, but only the user can say what its values mean."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class LabelFile:
     path: Path
     layout: tuple[LabelScheme, ...]  # those its surroundings allow; empty if they say nothing
     option: LabelScheme | None = None  # the user's word, for when the layout does not decide
+    by_ending: bool = False  # only the name's ending gave the layout, and anyone may copy that
 
     def read(self) -> Volume:
         """The labels as `Tissue` values."""
@@ -46,22 +55,43 @@ class LabelFile:
         layout = self.layout
         if layout == (schemes.BRATS_2023,) and sorted(shape) == POST_TREATMENT_SHAPE:
             layout = (schemes.BRATS_2024,)
-        fitting = [s for s in layout or schemes.SCHEMES.values() if present <= set(s.tissues)]
-        readings = {tuple(s.tissues[value] for value in sorted(present)) for s in fitting}
-        if len(readings) == 1 and (layout or not self.option):
+        option = (self.option,) if self.option else ()
+        if UNDIVIDED_VALUE in present and not _fitting(layout + option, {UNDIVIDED_VALUE}):
+            raise InputError(
+                f"{self.path.name} holds the value {UNDIVIDED_VALUE}, tumor that `segment` could "
+                "not subdivide; relabel it, or define that value in a dataset.json"
+            )
+        allowed = layout + option if self.by_ending else layout
+        fitting = _fitting(allowed or option or schemes.SCHEMES.values(), present)
+        if len({_reading(scheme, present) for scheme in fitting}) == 1:
             return fitting[0]
+        if self.option and not self.by_ending and _fitting(option, present):
+            return self.option
+        raise SchemeInDoubt(self._question(present, layout, fitting))
+
+    def _question(
+        self, present: set[int], layout: tuple[LabelScheme, ...], fitting: list[LabelScheme]
+    ) -> str:
         holds = f"{self.path.name} holds the labels {sorted(present)}"
+        if self.option in fitting:
+            readings = " and ".join(scheme.name for scheme in fitting)
+            return f"{holds}, which {readings} read differently; describe them in a dataset.json"
         if self.option:
-            if present <= set(self.option.tissues):
-                return self.option
-            raise InputError(f"{holds}, but {self.option.name} has {sorted(self.option.tissues)}")
+            return f"{holds}, but {self.option.name} has {sorted(self.option.tissues)}"
         if len(layout) == 1:
             holds += f", but its layout ({layout[0].name}) explains {sorted(layout[0].tissues)}"
-        possible = fitting or [s for s in schemes.SCHEMES.values() if present <= set(s.tissues)]
-        if not possible:
-            raise InputError(f"{holds}; no known scheme fits, so describe them in a dataset.json")
+        if not (possible := fitting or _fitting(schemes.SCHEMES.values(), present)):
+            return f"{holds}; no known scheme fits, so describe them in a dataset.json"
         names = ", ".join(scheme.name for scheme in possible)
-        raise InputError(f"{holds}; name their scheme with --labels (one of {names})")
+        return f"{holds}; name their scheme with --labels (one of {names})"
+
+
+def _fitting(candidates: Iterable[LabelScheme], present: set[int]) -> list[LabelScheme]:
+    return [scheme for scheme in candidates if present <= set(scheme.tissues)]
+
+
+def _reading(scheme: LabelScheme, present: set[int]) -> tuple[Tissue, ...]:
+    return tuple(scheme.tissues[value] for value in sorted(present))
 
 
 def label_files(paths: Iterable[Path], option: LabelScheme | None = None) -> list[LabelFile]:
@@ -73,15 +103,24 @@ def label_files(paths: Iterable[Path], option: LabelScheme | None = None) -> lis
     described: dict[Path, tuple[LabelScheme, ...]] = {}
     files = []
     for path in paths:
-        folders = path.parents[:DESCRIPTION_LEVELS]
+        ending = _named_schemes(path, _LAYOUT_ENDINGS)
+        folders = () if ending and _beside_data_set(path) else path.parents[:DESCRIPTION_LEVELS]
         for folder in folders:
             if folder not in described:
                 described[folder] = _described_scheme(folder, option)
-        layout = next(filter(None, map(described.get, folders)), None) or _named_schemes(path)
-        files.append(LabelFile(path, layout, option))
-    if option and len({tuple(scheme.name for scheme in file.layout) for file in files}) == 1:
-        return [LabelFile(file.path, (), option) for file in files]
+        layout = next(filter(None, map(described.get, folders)), None)
+        layout = layout or _named_schemes(path, _LAYOUT_NAMES)
+        files.append(LabelFile(path, layout or ending, option, bool(ending and not layout)))
+    layouts = {(file.by_ending, *(scheme.name for scheme in file.layout)) for file in files}
+    if option and len(layouts) == 1:
+        return [replace(file, layout=(), by_ending=False) for file in files]
     return files
+
+
+def _beside_data_set(path: Path) -> bool:
+    """A case's folder that was put next to `imagesTr` is no part of what dataset.json describes."""
+    folder = path.parent
+    return (folder.parent / "imagesTr").is_dir() and not folder.name.startswith("labels")
 
 
 def _described_scheme(folder: Path, option: LabelScheme | None) -> tuple[LabelScheme, ...]:
@@ -97,9 +136,9 @@ def _described_scheme(folder: Path, option: LabelScheme | None) -> tuple[LabelSc
         raise
 
 
-def _named_schemes(path: Path) -> tuple[LabelScheme, ...]:
+def _named_schemes(path: Path, patterns: Layouts) -> tuple[LabelScheme, ...]:
     stem = stem_of(path) or ""
-    for pattern, allowed in _LAYOUT_NAMES.items():
+    for pattern, allowed in patterns.items():
         if re.search(pattern, stem, re.IGNORECASE):
             return allowed
     return ()
