@@ -40,6 +40,8 @@ class NetworkConfig:
             raise ValueError("widths and channel counts must be from 1 to 1024")
         if self.stem_stride not in (1, 2):
             raise ValueError("stem_stride must be 1 or 2")
+        if not -1 <= self.cubic_a <= 1:
+            raise ValueError("cubic_a must be from -1 to 1")
 
     def width(self, level: int, column: int) -> int:
         outer = column == 0 or level + column == DEEPEST_COLUMN
