@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from genunet.errors import DataProblems, InputError, cause_of
 from genunet.files import replacing, sha256_of, write_json
+from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import CLASSES, Labels, LabelScheme
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Volume
@@ -75,17 +76,18 @@ def check_and_cache(
 ) -> list[Case]:
     """Raise one error that lists every faulty case."""
     folder.mkdir(exist_ok=True)
-    files = {f.path: f for f in label_files([p for exam in exams for p in exam.labels], scheme)}
+    # The option's reach depends on the whole tree. Without it each file is looked up alone, so
+    # that a faulty dataset.json is one problem among the others.
+    paths = [path for exam in exams for path in exam.labels] if scheme else []
+    files = {file.path: file for file in label_files(paths, scheme)}
 
     def attempt(exam: ExamFiles) -> Case | str:
         try:
-            exam.check()
-            if len(exam.labels) != 1:
-                names = ", ".join(path.name for path in exam.labels) or "none"
-                raise InputError(
-                    f"one label file is needed, such as CASE_seg.nii.gz; found {names}"
-                )
-            return _cached(exam, files[exam.labels[0]], spacing_mm, folder)
+            _check_complete(exam)
+            label_file = files.get(exam.labels[0]) or label_files(exam.labels)[0]
+            return _cached(exam, label_file, spacing_mm, folder)
+        except ModuleNotFoundError as error:
+            return f"  {exam.name}: this case needs {error.name}, which is not installed"
         except (InputError, OSError, MemoryError) as error:
             return f"  {exam.name}: {cause_of(error)}"
 
@@ -97,6 +99,19 @@ def check_and_cache(
     if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         raise DataProblems(f"{len(problems)} of {len(exams)} cases cannot be used:", problems)
     return [outcome for outcome in outcomes if isinstance(outcome, Case)]
+
+
+def _check_complete(exam: ExamFiles) -> None:
+    if exam.problem:
+        raise InputError(exam.problem)
+    faults = []
+    if missing := [s.display for s in Sequence if s not in exam.sequences]:
+        faults.append(f"missing sequence: no {' or '.join(missing)} (training needs all four)")
+    if len(exam.labels) != 1:
+        names = ", ".join(path.name for path in exam.labels) or "none"
+        faults.append(f"one label file is needed, such as CASE_seg.nii.gz; found {names}")
+    if faults:
+        raise InputError("; ".join(faults))
 
 
 def _cached(exam: ExamFiles, label_file: LabelFile, spacing_mm: float, folder: Path) -> Case:

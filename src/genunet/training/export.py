@@ -1,5 +1,6 @@
 """Turning a run's checkpoint into a model folder, whose ONNX graph is checked against torch."""
 
+import importlib.util
 import logging
 import shutil
 import warnings
@@ -26,11 +27,20 @@ MAX_DIFFERENCE = 0.02  # in any voxel's probability; the graph's weights are rou
 LEAST_HALVED_SIZE = 1024
 
 
+def missing_packages() -> list[str]:
+    """What export needs and training does not, as far as it is absent here."""
+    return [
+        name for name in ("onnx", "onnxscript", "openvino") if not importlib.util.find_spec(name)
+    ]
+
+
 def export(run: str | Path) -> Path:
     """Write RUN/model from the run's latest checkpoint."""
     folder = RunFolder(Path(run))
     if not folder.started:
         raise UsageError(f"{run} is not a training run: it has no {folder.checkpoint.name}")
+    if missing := missing_packages():
+        raise UsageError(f"export needs more packages; run: pip install {' '.join(missing)}")
     record = folder.read()
     settings = combine(record["settings"])
     tensors, position = read_checkpoint(folder.checkpoint)
@@ -96,14 +106,19 @@ class _InForm(torch.nn.Module):
 
 def write_onnx(network: GenUNet, form: Form, path: Path) -> None:
     """One form's graph, for any size that preprocessing gives."""
+    write_graph(_InForm(network, form), len(Sequence), path)
+
+
+def write_graph(module: torch.nn.Module, channels: int, path: Path) -> None:
+    """The graph of any module that takes an image and gives probabilities."""
     import onnx
 
     sides = dict.fromkeys((2, 3, 4), torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _InForm(network, form).eval(),
-            (torch.zeros(1, len(Sequence), 80, 96, 112),),
+            module.eval(),
+            (torch.zeros(1, channels, 80, 96, 112),),
             input_names=["image"],
             output_names=["probabilities"],
             dynamic_shapes=(sides,),

@@ -6,11 +6,16 @@ import platform
 import torch
 
 from genunet.errors import UsageError
+from genunet.runtime.choice import DEVICES
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's mallopt parameters
+# On smaller maps, oneDNN's bf16 convolutions put stray memory into their weights' gradients.
+LEAST_CPU_BF16_SIDE = 3
 
 
 def training_device(name: str) -> torch.device:
+    if name not in DEVICES:
+        raise UsageError(f"there is no device '{name}'; choose one of {', '.join(DEVICES)}")
     if name == "cuda" and not torch.cuda.is_available():
         raise UsageError("no CUDA device is usable here; leave out --device to use the CPU")
     if name != "cpu" and torch.cuda.is_available():
@@ -28,6 +33,10 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def trains_in_bf16(device: torch.device, smallest_side: int) -> bool:
+    return has_fast_bf16(device) and (device.type == "cuda" or smallest_side >= LEAST_CPU_BF16_SIDE)
 
 
 def describe(device: torch.device) -> str:

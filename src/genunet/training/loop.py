@@ -1,8 +1,11 @@
 """Running a trainer until its budget is spent: logging, scoring and saving on the way."""
 
 import math
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -23,10 +26,52 @@ SCORINGS_PER_RUN = 5
 def run_to_budget(
     trainer: Trainer, held_out: list[Case], folder: RunFolder, report: Callable[[str], None]
 ) -> None:
+    try:
+        with _deferred_interrupt() as interrupted:
+            _run(trainer, held_out, folder, report, interrupted)
+    except torch.OutOfMemoryError as error:
+        raise GenunetError(
+            "the GPU ran out of memory; start a new run with a smaller data.batch or data.patch"
+        ) from error
+    if interrupted.is_set():
+        report(f"Saved at step {trainer.position.step}. Run the same command to resume.")
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into a flag, since half a step cannot be saved."""
+    interrupted = threading.Event()
+    usual = signal.default_int_handler
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not usual:
+        yield interrupted
+        return
+
+    def defer(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        interrupted.set()
+
+    signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _run(
+    trainer: Trainer,
+    held_out: list[Case],
+    folder: RunFolder,
+    report: Callable[[str], None],
+    interrupted: threading.Event,
+) -> None:
     position, settings = trainer.position, trainer.settings
     saved_at, saved_progress = position.seconds, trainer.progress
-    while trainer.progress < 1:
-        row = _train_one_stretch(trainer)
+    cold, stopping = True, False
+    while trainer.progress < 1 and not stopping:
+        row = _train_one_stretch(trainer, cold, interrupted)
+        cold, stopping = False, interrupted.is_set()
         if not math.isfinite(row["loss"]):
             raise GenunetError(
                 f"the loss stopped being a number by step {position.step}; "
@@ -34,29 +79,37 @@ def run_to_budget(
             )
         line = _progress_line(trainer, row)
         milestone = _passed(saved_progress, trainer.progress, SCORINGS_PER_RUN)
-        if milestone and held_out:
+        if milestone and held_out and not stopping:
             scores = mean_dice(
                 trainer.network, settings.form, held_out, settings.data.spacing_mm, trainer.bf16
             )
             row |= {f"dice_{region}": score for region, score in scores.items()}
             line += "  held-out Dice " + " / ".join(f"{score:.3f}" for score in scores.values())
         position.history.append(row)
-        if milestone or position.seconds - saved_at >= SAVE_SECONDS:
-            trainer.save(folder.checkpoint)
+        if milestone or stopping or position.seconds - saved_at >= SAVE_SECONDS:
             write_history(position, folder.path)
+            trainer.save(folder.checkpoint)
             saved_at, saved_progress = position.seconds, trainer.progress
         report(line)
 
 
-def _train_one_stretch(trainer: Trainer) -> dict[str, float]:
+def _train_one_stretch(
+    trainer: Trainer, cold: bool, interrupted: threading.Event
+) -> dict[str, float]:
     position = trainer.position
     began, seconds_before, progress_before = time.monotonic(), position.seconds, trainer.progress
     figures = []
     while True:
         figures.append(trainer.step())
+        if cold:  # the device chooses its kernels, which could outlast the learning rate's warm-up
+            cold, began = False, time.monotonic()
         position.seconds = seconds_before + time.monotonic() - began
         overdue = position.seconds - seconds_before >= LOG_SECONDS
-        if overdue or _passed(progress_before, trainer.progress, LOGS_PER_RUN):
+        if (
+            overdue
+            or interrupted.is_set()
+            or _passed(progress_before, trainer.progress, LOGS_PER_RUN)
+        ):
             break
     return {
         "step": position.step,
@@ -72,8 +125,6 @@ def _passed(before: float, now: float, parts: int) -> bool:
 
 
 def _progress_line(trainer: Trainer, row: dict[str, float]) -> str:
-    left = row["minutes"] * (1 / trainer.progress - 1)
-    return (
-        f"{trainer.progress:4.0%}  step {row['step']}  loss {row['loss']:.3f}  "
-        f"{row['minutes']:.1f} min, about {left:.1f} left"
-    )
+    done, minutes = trainer.progress, row["minutes"]
+    line = f"{done:4.0%}  step {row['step']}  loss {row['loss']:.3f}  {minutes:.1f} min"
+    return f"{line}, about {minutes * (1 / done - 1):.1f} left" if 0 < done < 1 else line

@@ -1,11 +1,15 @@
 """A run's folder: what it was started with, so that it resumes as the same run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from genunet.errors import UsageError
-from genunet.files import read_versioned, write_json
+from genunet.files import make_output_folder, read_versioned, write_json
 from genunet.training.settings import Settings, combine, flattened
 
 FORMAT, FORMAT_VERSION = "genunet-run", 1
@@ -24,8 +28,26 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
     def started(self) -> bool:
         return self.checkpoint.exists()
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other trainings out, and clear what a killed one left half written."""
+        make_output_folder(self.path)
+        try:
+            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+        except filelock.Timeout as error:
+            raise UsageError(f"another training is running in {self.path}") from error
+        with lock:
+            for folder in (self.path, self.cache):
+                for leftover in folder.glob(".partial-*.*"):
+                    leftover.unlink()
+            yield
 
     def read(self) -> dict[str, Any]:
         return read_versioned(self.path / "run.json", FORMAT, FORMAT_VERSION)

@@ -4,12 +4,12 @@ import difflib
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from genunet.errors import UsageError
-from genunet.networks.config import Form, NetworkConfig
+from genunet.networks.config import DEEPEST_COLUMN, Form, NetworkConfig
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -102,6 +102,17 @@ class Settings(Section):
     optimizer: Optimizer = Optimizer()
     branch: Branch = Branch()
 
+    @property
+    def fifth_level_side(self) -> int:
+        """The side of a patch's smallest feature maps."""
+        return self.data.patch // (self.network.stem_stride << DEEPEST_COLUMN)
+
+    @model_validator(mode="after")
+    def _batch_norm_has_values(self) -> Self:
+        if self.data.batch * self.fifth_level_side == 1:
+            raise ValueError("data.batch = 1 needs a data.patch of at least 64")
+        return self
+
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -168,7 +179,8 @@ def flattened(settings: Settings) -> Iterator[tuple[str, Any]]:
 def _explain(fault: Mapping[str, Any]) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"setting {key}: {fault['msg']}"
+        cause = fault["msg"].removeprefix("Value error, ")
+        return f"setting {key}: {cause}" if key else cause
     known = [*Settings.model_fields, *dict(flattened(Settings()))]
     by_last_part = {name.rpartition(".")[2]: name for name in known}
     close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), by_last_part, 1)

@@ -22,7 +22,8 @@ def split_by_patient(
         for key in (case.patient, case.facts["image_hash"]):
             patients.add(key)
         patients.merge(case.patient, case.facts["image_hash"])
-    known = set(map(patient_of, seen))
+    names = set(seen)
+    known = set(map(patient_of, names)) | {case.patient for case in cases if case.name in names}
     unseen = [group for group in patients.subsets() if not group & known]
     unseen.sort(key=lambda group: hashlib.sha256(ascii((seed, min(group))).encode()).digest())
     count = min(max(round(holdout * patients.n_subsets), holdout > 0), patients.n_subsets - 1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from genunet.errors import UsageError
@@ -16,7 +16,7 @@ from genunet.networks.genunet import GenUNet
 from genunet.training.adversary import Adversary
 from genunet.training.appearance import Appearance
 from genunet.training.cases import Case
-from genunet.training.hardware import has_fast_bf16
+from genunet.training.hardware import trains_in_bf16
 from genunet.training.loss import ExpLogLoss
 from genunet.training.patches import PatchSampler, to_device
 from genunet.training.schedule import learning_rate
@@ -47,7 +47,8 @@ class Trainer:
         self.sampler = PatchSampler(cases, settings, device)
         counts = np.sum([case.facts["counts"] for case in cases], axis=0).tolist()
         self.loss = ExpLogLoss(settings.loss, counts).to(device)
-        self.bf16 = settings.optimizer.mixed_precision and has_fast_bf16(device)
+        mixed = settings.optimizer.mixed_precision
+        self.bf16 = mixed and trains_in_bf16(device, settings.fifth_level_side)
         weights = list(self.network.parameters())
         self.optimizer = torch.optim.AdamW(
             [
@@ -120,12 +121,9 @@ class Trainer:
         tensors = dict(self.modules.state_dict())
         for index, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{key}": value for key, value in state.items()}
+        tensors = {name: tensor.contiguous() for name, tensor in tensors.items()}
         with replacing(path) as partial:
-            save_file(
-                {name: tensor.contiguous() for name, tensor in tensors.items()},
-                partial,
-                {"position": json.dumps(asdict(self.position))},
-            )
+            partial.write_bytes(save(tensors, {"position": json.dumps(asdict(self.position))}))
 
     def load(self, path: Path) -> None:
         tensors, self.position = read_checkpoint(path)

@@ -1,0 +1,88 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from genunet.errors import UsageError
+from genunet.training.schedule import learning_rate
+from genunet.training.settings import (
+    Budget,
+    Optimizer,
+    Settings,
+    combine,
+    flattened,
+    preset_named,
+    read_settings_file,
+)
+
+
+def test_later_layers_win_key_by_key():
+    file = {"optimizer": {"warmup": 0.2}, "network": {"stem_stride": 2}, "seed": 1}
+    settings = combine(preset_named("Paper"), file, {"seed": 2})
+    assert (settings.optimizer.learning_rate, settings.optimizer.warmup) == (1e-4, 0.2)
+    assert (settings.network.widths[-1], settings.network.stem_stride) == (256, 2)
+    assert settings.seed == 2
+
+
+@pytest.mark.parametrize(
+    ("layer", "cause"),
+    [
+        ({"optimizer": {"learning_rte": 1}}, "did you mean optimizer.learning_rate"),
+        ({"network": {"widht": 1}}, "unknown setting network.widht .did you mean network.widths"),
+        ({"optimiser": {}}, "did you mean optimizer"),
+        ({"steps": 5}, "did you mean budget.steps"),
+        ({"data": {"holdout": 15, "patch": 50}}, "data.holdout: .*; setting data.patch"),
+        ({"data": {"batch": 1, "patch": 32}}, "^data.batch = 1 needs"),
+        ({"network": {"cubic_a": float("nan")}}, "cubic_a must be"),
+        ({"network": {"widths": [8, 8]}}, "network.widths"),
+        ({"budget": {"minutes": float("inf")}}, "budget.minutes"),
+        ({"form": "L4"}, "'branch-off'"),
+    ],
+)
+def test_a_wrong_setting_is_named(layer, cause):
+    with pytest.raises(UsageError, match=cause):
+        combine(layer)
+
+
+def test_an_unknown_preset_lists_the_known():
+    with pytest.raises(UsageError, match="default, paper"):
+        preset_named("fast")
+
+
+def test_a_file_from_notepad_is_read(tmp_path):
+    (tmp_path / "s.toml").write_bytes(b"\xef\xbb\xbfseed = 4\r\n[data]\r\nbatch = 3\r\n")
+    assert read_settings_file(tmp_path / "s.toml") == {"seed": 4, "data": {"batch": 3}}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"seed: 4", "line 1"), ("seed = 4".encode("utf-16"), "UTF-8"), (b"#" * 2**21, "limit")],
+    ids=["yaml", "utf-16", "huge"],
+)
+def test_an_unreadable_file_is_refused(tmp_path, content, cause):
+    (tmp_path / "s.toml").write_bytes(content)
+    with pytest.raises(UsageError, match=cause):
+        read_settings_file(tmp_path / "s.toml")
+
+
+def test_a_budget_is_spent_by_whichever_limit_is_nearer():
+    assert Budget(steps=100, minutes=1).spent(50, 15) == 0.5
+    assert Budget(steps=100, minutes=1).spent(50, 45) == 0.75
+    assert Budget(minutes=1).spent(10**6, 30) == 0.5
+    assert Budget().spent(5000, 10**6) == 0.25
+
+
+def test_the_rate_rises_in_a_line_and_falls_as_a_sine():
+    settings = Optimizer(learning_rate=1, warmup=0.2)
+    rates = [learning_rate(settings, progress) for progress in (0, 0.1, 0.2, 0.4, 0.6, 1)]
+    assert rates == pytest.approx([0.01, 0.505, 1, 0.855018, 0.505, 0.01])
+    assert learning_rate(Optimizer(learning_rate=1, warmup=0), 0) == 1
+
+
+def test_the_manual_gives_every_setting_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8")
+    rows = [line.split("|") for line in manual.splitlines() if line.startswith("| `")]
+    given = {row[1].strip(" `"): row[2].strip(" `") for row in rows}
+    for key, default in flattened(Settings()):
+        stated = None if given[key] == "none" else tomllib.loads(f"x = {given[key]}")["x"]
+        assert stated == default, key
