@@ -86,7 +86,7 @@ def segment(
 
 def describe(name: str, prepared: Prepared, found: Outline, provenance: dict[str, Any]) -> Result:
     """Measure and draw labels, whether the model made them or someone corrected them."""
-    volumes_ml, lesions = total_volumes_ml(found.labels), find_lesions(found.labels)
+    volumes_ml, lesions = total_volumes_ml(found.labels), find_lesions(found.labels, prepared.brain)
     warnings = list(prepared.warnings)
     images = {s: prepared.sequence(s) for s in (Sequence.T1CE, Sequence.FLAIR)}
     return Result(
