@@ -1,0 +1,124 @@
+"""DICOM RTSTRUCT: contours of each structure on the source's slices."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset, FileMetaDataset
+from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage, generate_uid
+
+from genunet import __version__
+from genunet.imaging.volume import bounding_box
+from genunet.results.dicom_contours import keyhole_contours
+from genunet.results.dicom_series import Series, Slice
+from genunet.results.dicom_structures import MAKER, NOTICE, SERIES_DESCRIPTION, Structure
+
+SERIES_NUMBER = 9002
+_STUDY_CLASS = "1.2.840.10008.3.1.2.3.1"  # what planning systems expect in a study reference
+
+
+def structure_set(series: Series, structures: list[Structure], model_sha256: str) -> Dataset:
+    """With no patient in it yet."""
+    now = datetime.now()
+    numbered = list(enumerate(structures, 1))
+    dataset = _item(
+        SOPClassUID=RTStructureSetStorage,
+        SOPInstanceUID=generate_uid(None),
+        StudyInstanceUID=series.study,
+        Modality="RTSTRUCT",
+        SeriesInstanceUID=generate_uid(None),
+        SeriesNumber=SERIES_NUMBER,
+        SeriesDescription=SERIES_DESCRIPTION,
+        InstanceNumber=1,
+        OperatorsName=None,
+        Manufacturer=MAKER,
+        ManufacturerModelName=MAKER,
+        SoftwareVersions=__version__,
+        DeviceSerialNumber=model_sha256,
+        FrameOfReferenceUID=series.frame_of_reference,
+        PositionReferenceIndicator=None,
+        StructureSetLabel="RESEARCH ONLY",
+        StructureSetName=SERIES_DESCRIPTION,
+        StructureSetDescription=f"{NOTICE}. Model SHA-256: {model_sha256}",
+        StructureSetDate=f"{now:%Y%m%d}",
+        StructureSetTime=f"{now:%H%M%S}",
+        ContentQualification="RESEARCH",
+        ApprovalStatus="UNAPPROVED",
+        ReferencedFrameOfReferenceSequence=[_frame_of_reference(series)],
+        StructureSetROISequence=[_roi(*pair, series) for pair in numbered],
+        ROIContourSequence=[_roi_contours(*pair, series) for pair in numbered],
+        RTROIObservationsSequence=[_observation(*pair) for pair in numbered],
+    )
+    dataset.file_meta = FileMetaDataset()
+    # Explicit VR cannot hold a contour of more than 64 kB.
+    dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
+    return dataset
+
+
+def _item(**attributes: Any) -> Dataset:
+    item = Dataset()
+    for keyword, value in attributes.items():
+        setattr(item, keyword, value)
+    return item
+
+
+def _frame_of_reference(series: Series) -> Dataset:
+    images = _item(
+        SeriesInstanceUID=series.series, ContourImageSequence=series.instance_references()
+    )
+    study = _item(
+        ReferencedSOPClassUID=_STUDY_CLASS,
+        ReferencedSOPInstanceUID=series.study,
+        RTReferencedSeriesSequence=[images],
+    )
+    return _item(FrameOfReferenceUID=series.frame_of_reference, RTReferencedStudySequence=[study])
+
+
+def _roi(number: int, structure: Structure, series: Series) -> Dataset:
+    return _item(
+        ROINumber=number,
+        ReferencedFrameOfReferenceUID=series.frame_of_reference,
+        ROIName=structure.name,
+        ROIDescription=NOTICE,
+        ROIGenerationAlgorithm="AUTOMATIC",
+        ROIGenerationDescription=f"{MAKER} {__version__}",
+    )
+
+
+def _observation(number: int, structure: Structure) -> Dataset:
+    value, scheme, meaning = structure.code
+    code = _item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
+    return _item(
+        ObservationNumber=number,
+        ReferencedROINumber=number,
+        RTROIIdentificationCodeSequence=[code],
+        RTROIInterpretedType=None,  # calling it a target volume is a clinician's decision
+        ROIInterpreter=None,
+    )
+
+
+def _roi_contours(number: int, structure: Structure, series: Series) -> Dataset:
+    item = _item(ReferencedROINumber=number, ROIDisplayColor=list(structure.color))
+    mask = structure.mask(series.labels)
+    if (box := bounding_box(mask)) is not None:
+        corner = np.array([side.start for side in box[1:]])
+        item.ContourSequence = [
+            _contour(polygon + corner, piece)
+            for piece, plane in zip(series.slices[box[0]], mask[box], strict=True)
+            for polygon in keyhole_contours(plane)
+        ]
+    return item
+
+
+def _contour(polygon: NDArray[np.float64], piece: Slice) -> Dataset:
+    item = _item(
+        ContourImageSequence=[piece.reference()],
+        ContourGeometricType="CLOSED_PLANAR",
+        NumberOfContourPoints=len(polygon),
+    )
+    points = (piece.position + polygon @ piece.steps).round(5)
+    text = "\\".join(f"{number:.9g}" for number in points.ravel().tolist())
+    # As bytes, which implicit VR writes the same: pydicom is slow to make a number of each.
+    item.add_new("ContourData", "OB", (text + " " * (len(text) % 2)).encode())
+    return item
