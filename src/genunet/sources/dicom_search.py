@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from genunet.sources import archives
 from genunet.sources.dicom.series import START_BYTES, looks_like_dicom
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Given a description and a total, it yields the function to call after each file.
 Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+_Unread: TypeAlias = Literal["damaged", "unknown"]  # the second may be no DICOM at all
 
 MIN_FILES_FOR_PROGRESS = 50
 _NEVER_DICOM = (".zip", ".json", ".csv", ".tsv", ".txt", ".md", ".png", ".html", ".dll", ".exe")
@@ -35,20 +36,22 @@ def find_studies(folders: list[Folder], progress: Progress = no_progress) -> lis
     files = [(f.path, name) for f in folders for name in f.names if _may_be_dicom(name)]
     reader = cache(_reader)
     slices: list[Slice] = []
-    damaged: Counter[Path] = Counter()
+    unread: dict[_Unread, Counter[Path]] = {"damaged": Counter(), "unknown": Counter()}
     shown = progress if len(files) >= MIN_FILES_FOR_PROGRESS else no_progress
     with shown("Reading headers", len(files)) as advance:
         for folder, name in files:
-            if (found := _slices_in(folder / name, reader)) is None:
-                damaged[folder] += 1
-            slices += found or ()
+            if isinstance(found := _slices_in(folder / name, reader), list):
+                slices += found
+            else:
+                unread[found][folder] += 1
             advance()
     findings = []
     if slices:
         from genunet.sources.dicom.studies import findings_of
 
-        findings = findings_of(slices, {f.path: f.root for f in folders}, damaged)
-    return findings + _lost_folders(damaged, slices, findings)
+        roots = {folder.path: folder.root for folder in folders}
+        findings = findings_of(slices, roots, unread["damaged"] + unread["unknown"])
+    return findings + _lost_folders(unread["damaged"], slices, findings)
 
 
 def unnamed_failure(place: Path, problem: str) -> Finding:
@@ -74,18 +77,21 @@ def _reader() -> "HeaderReader":
     return HeaderReader()
 
 
-def _slices_in(path: Path, reader: Callable[[], "HeaderReader"]) -> "list[Slice] | None":
-    """None for a damaged file that is DICOM, or may be."""
+def _slices_in(path: Path, reader: Callable[[], "HeaderReader"]) -> "list[Slice] | _Unread":
+    named = path.suffix.lower() in (".dcm", ".ima")
     try:
         with archives.open_file(path) as file:
-            if not looks_like_dicom(file.read(START_BYTES)):
-                return None if path.suffix.lower() in (".dcm", ".ima") else []
-            file.seek(0)
-            return reader().slices(file, path, archives.size_of(path))
+            start = file.read(START_BYTES)
+            if looks_like_dicom(start):
+                file.seek(0)
+                if (slices := reader().slices(file, path, archives.size_of(path))) is not None:
+                    return slices
+                return "damaged" if named or start.endswith(b"DICM") else "unknown"
     except (OSError, *archives.DAMAGE):
-        return (
-            None if path.suffix.lower() in ("", ".dcm", ".ima") or path.name[-1].isdigit() else []
-        )
+        start = b""
+    if named:
+        return "damaged"
+    return [] if any(start) else "unknown"  # empty, or cut within its preamble
 
 
 def _lost_folders(

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
-from genunet.imaging.exam import Sequence
 from genunet.sources.volume_names import Owner, VolumeName
+from genunet.sources.words import weighting_named
 
 Files = list[VolumeName]
 
@@ -50,17 +50,11 @@ def _owners(scans: Files) -> dict[VolumeName, Owner]:
         numbered = _split(marked, lambda f: f.owner.numbers)
         if not any(same[0].owner.numbers and _has_several(same) for same in numbered):
             owners |= {file: replace(file.owner, numbers=()) for file in marked}
-    # "Pre" and "post" speak of contrast, unless other sequences than T1 come as both.
-    timed = {
-        word for f in scans if f.sequence in (Sequence.T2, Sequence.FLAIR) for word in _times(f)
-    }
-    if len(timed) > 1:
-        owners |= {f: replace(o, marks=o.marks + _times(f)) for f, o in owners.items()}
+    # "Pre" and "post" speak of contrast, unless what contrast does not change comes as both.
+    for same in _split((f for f in scans if f.dates_its_visit), lambda f: weighting_named(f.words)):
+        if len({file.time_word for file in same}) > 1:
+            return {f: replace(o, marks=(*o.marks, f.time_word)) for f, o in owners.items()}
     return owners
-
-
-def _times(file: VolumeName) -> tuple[str, ...]:
-    return tuple(word for word in file.words if word in ("pre", "post"))[:1]
 
 
 def _by_words(files: Files, owners: dict[VolumeName, Owner]) -> list[Group]:

@@ -88,7 +88,7 @@ def read_plan(path: Path, search: Callable[[list[Path]], list[Finding]]) -> list
 
 def _checked(row: Row, place: str) -> Row:
     """The row with its cells in plain form; empty if it is not used."""
-    use, name, channel = tidy(row["use"]).casefold(), tidy(row["exam"]), row.get("channel", "")
+    use, name, channel = tidy(row["use"]).casefold(), row["exam"], row.get("channel", "")
     if use in _NOT_USED or (use, name.casefold()) == ("use", "exam"):  # two plans pasted together
         return {}
     if not use.endswith(UNDECIDED):

@@ -16,7 +16,7 @@ AGENTS = _set(
     "contrast contraste contrasto contrastmiddel kontrast kontrastem kontrastli kontrastmittel "
     "ce cm cte civ km mdc plusc gd gad gado gadolinio gadolinium gadovist gadavist gadobutrol "
     "dotarem magnevist multihance prohance omniscan clariscan inj injection injecte enh enhanced "
-    "контраст контрастом ку 造影 增强 조영"
+    "контраст контрастом ку 造影 增强 増強 조영"
 )
 AFTER = _set("post pos postc pg apres nach dopo")
 AFTER_IF_LATE = _set("c iv")  # too short to trust before the word T1

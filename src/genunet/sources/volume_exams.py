@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -18,7 +19,7 @@ from genunet.sources.recognition import recognize
 from genunet.sources.volume_files import image_stem, read_grid, stem_of
 from genunet.sources.volume_names import BIDS_NAME, VolumeName
 from genunet.sources.walk import Folder, read_json
-from genunet.sources.words import is_known, weighting_named, words_of
+from genunet.sources.words import Words, is_known, weighting_named, words_of
 
 _MASK_FOLDER = re.compile(r"(?i)(brain[\W_]?)?masks?|labels(tr|ts|val)?")
 
@@ -116,7 +117,8 @@ def _names(folder: Path, groups: list[Group], by_case: bool) -> list[str]:
         if repeated[names[i].casefold()] > 1:
             owner = group.scans[0].owner
             marks = (mark for mark in owner.marks if not mark.startswith("#"))
-            names[i] = "_".join((*owner.leading, *marks, *owner.trailing, *owner.numbers))
+            parts = (*owner.leading, *marks, *owner.trailing, *owner.numbers)
+            names[i] = "_".join(parts) or group.scans[0].time_word
         seen[key := names[i].casefold()] += 1
         if seen[key] > 1:
             names[i] = f"{names[i] or folder.name}_{seen[key]}"
@@ -144,16 +146,24 @@ def _exam(exam: ExamFiles, group: Group) -> Finding:
     return Finding(finding.exam, rows, any(c.sequence or c.maybe for c in candidates))
 
 
-def _candidates(images: list[VolumeName], scans: list[VolumeName]) -> list[Candidate]:
-    # What all names share, such as "post" in post_t1 and post_t2, is about the case.
-    kinds = {weighting_named(file.words) for file in scans} - {None}
+def _scan_words(images: list[VolumeName], scans: list[VolumeName]) -> Iterator[Words]:
+    """What all names share, such as "post" in post_t1 and post_t2, is about the case."""
+    several = len({weighting_named(file.words) for file in scans} - {None}) > 1
     columns = zip(*(file.words[: file.sequence_place] for file in scans), strict=False)
-    alike = takewhile(lambda column: len(kinds) > 1 and len(set(column)) == 1, columns)
+    alike = takewhile(lambda column: several and len(set(column)) == 1, columns)
     shared = tuple(column[0] for column in alike)
-    made = []
+    times = {file.time_word for file in scans}
+    dated = several and len(times) == 1 and any(file.dates_its_visit for file in scans)
     for file in images:
         start = max(file.scan_start, len(shared) * (file.words[: len(shared)] == shared))
-        made.append(acquisition_from(file.sidecar.get, file.words[start:], ms_per_unit=1000))
+        yield tuple(word for word in file.words[start:] if not (dated and word in times))
+
+
+def _candidates(images: list[VolumeName], scans: list[VolumeName]) -> list[Candidate]:
+    made = [
+        acquisition_from(file.sidecar.get, words, ms_per_unit=1000)
+        for file, words in zip(images, _scan_words(images, scans), strict=True)
+    ]
     candidates = [
         Candidate(SequenceFile(file.path), v.reason, v.sequence, v.maybe, None, v.doubt, how)
         for file, how, v in zip(images, made, recognize(made), strict=True)

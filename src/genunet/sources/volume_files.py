@@ -137,7 +137,8 @@ def _nifti_layout(file: Any) -> _Layout:
     try:
         shape, dtype = header.get_data_shape(), header.get_data_dtype()
         scaling, offset = header.get_slope_inter(), header.get_data_offset()
-        affine, warnings = _nifti_affine(header)
+        with np.errstate(all="ignore"):  # what is not finite is refused
+            affine, warnings = _nifti_affine(header)
     except (nib.spatialimages.HeaderDataError, KeyError, ValueError, OverflowError) as error:
         raise InputError(f"has a damaged header ({error})") from error
     shape = checked_shape(shape, affine)

@@ -10,6 +10,7 @@ from genunet.imaging.exam import Sequence
 from genunet.sources.acquisition import text_of
 from genunet.sources.identity import code_of
 from genunet.sources.names import parse_name
+from genunet.sources.vocabulary import AGENTS, T1CE
 from genunet.sources.words import (
     Words,
     is_known,
@@ -78,6 +79,19 @@ class VolumeName:
         """Words before a case's number are the case's, as in DWI_study_007_t1."""
         marks = [i for i, word in enumerate(self.words[: self.sequence_place]) if _is_mark(word)]
         return marks[-1] + 1 if marks else 0
+
+    @property
+    def time_word(self) -> str:
+        """A "pre" or "post" with no contrast agent after it."""
+        pairs = zip(self.words, (*self.words[1:], ""), strict=False)
+        return next((w for w, after in pairs if w in ("pre", "post") and after not in AGENTS), "")
+
+    @property
+    def dates_its_visit(self) -> bool:
+        """Whether a "pre" or "post" in its name would mean surgery rather than contrast."""
+        early = self.time_word in ("", *self.words[: self.sequence_place])
+        flair = self.sequence is Sequence.FLAIR and early
+        return flair or self.sequence is Sequence.T2 or not T1CE.isdisjoint(self.words)
 
     @cached_property
     def owner(self) -> Owner:

@@ -19,7 +19,7 @@ _SPELLINGS = [
         r"\+\s*[ck](?![a-z])|(?<![a-z])c\s*\+": " plusc ",
         r"(?<![a-z])c-(?!\w)|(?<= )-c(?![a-z])": " minusc ",
         r"w/o|(?<![a-z])s/(?=c)": " wo ",
-        r"造影|增强|조영|平扫|単純": r" \g<0> ",
+        r"造影|增强|増強|조영|平扫|単純": r" \g<0> ",
         r"[\W_]+": " ",
         r"\b[sedvm](t[12]w)": r"\1",  # Philips marks processed series with a letter
         r"\b(dark|da|mp|field|3|non) (fluid|fl|rage|map|plane|pl|enhanced)\b": r"\1\2",
@@ -28,7 +28,7 @@ _SPELLINGS = [
         r"\b(sub|subj|subject|pat|patient|case|id|ses|session|visit|tp|week|day) (\d)": r"\1\2",
     }.items()
 ]
-_ANCHOR = re.compile(r"t[12]|flair|rage|contrast|gad|km|dwi|spgr|mask|scout|^3d")
+_ANCHOR = re.compile(r"t[12]|flair|rage|contrast|gad|km|dwi|spgr|mask|scout|[23]d")
 _NO_COMPOUND = re.compile(r"set[12]|.{40,}")
 # Such as tse2d1, p2, e2, 1mm and b800.
 _TECHNICAL = re.compile(r"(?:[a-z]{2,5}[23]d\d?[a-z]{0,2}|\d{1,2}(?:p\d)?(?:mm|t)|b\d{2,4})")
@@ -56,8 +56,9 @@ def _parts(word: str) -> Words | None:
     if word in known.KNOWN:
         return (word,)
     for end in range(len(word) - 1, 1, -1):
-        if word[:end] in known.KNOWN and (rest := _parts(word[end:])):
-            return (word[:end], *rest)
+        first = word[:end]  # t2fse is a T2
+        if first in known.KNOWN and first != "t2f" and (rest := _parts(word[end:])):
+            return (first, *rest)
     return None
 
 
@@ -125,4 +126,4 @@ def without_names(text: str, private: str) -> str:
     """Only words that speak of the scan, since anyone's name may have been typed here."""
     hidden = set(words_of(private))
     kept = [w if w in known.KNOWN and w not in hidden else "*" for w in words_of(text)]
-    return re.sub(r"\*( \*)+", "*", " ".join(kept))
+    return re.sub(r"\*( \*)+", "*", " ".join(kept)).replace("plusc", "+c").replace("minusc", "-c")

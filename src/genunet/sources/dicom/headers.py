@@ -84,7 +84,9 @@ class HeaderReader:
         except Exception:  # pydicom meets damage with errors of every kind
             return None
         header = slices[0].header
-        return slices if header.series_uid and header.identity.study_uid else None
+        # A file that ends within its UIDs would pass for a series of its own.
+        whole_uids = header.not_mr or header.pixel_bytes or "SeriesNumber" in dataset
+        return slices if whole_uids and header.series_uid and header.identity.study_uid else None
 
     def _slices(self, dataset: Dataset, path: Path, bytes_left: int) -> list[Slice]:
         groups = dataset.get("PerFrameFunctionalGroupsSequence") or []
@@ -167,7 +169,8 @@ def _fault(dataset: Dataset, header: Header, groups: int, bytes_left: int) -> st
     if not syntax.is_transfer_syntax:
         return "it is stored in a vendor's private encoding"
     packed = syntax.is_compressed or syntax.is_deflated
-    if not header.pixel_bytes or (not packed and bytes_left < header.pixel_bytes):
+    needed = header.pixel_bytes + (8 if syntax.is_implicit_VR else 12)  # with its tag and length
+    if not header.pixel_bytes or (not packed and bytes_left < needed):
         return TRUNCATED
     if frames > MAX_FRAMES:
         return f"a file holds more than the limit of {MAX_FRAMES:,} frames"

@@ -51,10 +51,10 @@ class DicomSeries:
             return Volume(read_slices(self.slices, self.shape), np.reshape(self.affine, (4, 4)))
 
     def datasets(self) -> list["Dataset"]:
-        from genunet.sources.dicom.pixels import read_dataset
+        from genunet.sources.dicom.pixels import read_header
 
         with self._reading():
-            return [read_dataset(path, pixels=False) for path in self.files]
+            return [read_header(path) for path in self.files]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
