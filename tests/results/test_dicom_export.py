@@ -8,6 +8,7 @@ import subprocess
 import sysconfig
 import warnings
 import zipfile
+from copy import deepcopy
 from io import BytesIO
 from itertools import permutations, product
 
@@ -327,6 +328,18 @@ def test_invalid_attributes_are_mended_and_never_quoted(name, birth, written, tm
         assert str(made.PatientName)[:16] == name.replace("\\", " ")[:16]
         assert made.PatientBirthDate == written
     assert_valid(files, tmp_path)
+
+
+def test_frames_beside_the_volume_and_rounded_positions_do_no_harm():
+    labels, source = make_series("axial", enhanced=True)
+    exact = export(labels, source)[1].PixelData
+    frames = source[0].PerFrameFunctionalGroupsSequence
+    second_echo, scout = deepcopy(list(frames)), deepcopy(frames[0])
+    scout.PlaneOrientationSequence[0].ImageOrientationPatient = [0, 1, 0, 0, 0, -1]
+    position = frames[3].PlanePositionSequence[0]
+    position.ImagePositionPatient = np.add(position.ImagePositionPatient, 0.5).round(5).tolist()
+    source[0].PerFrameFunctionalGroupsSequence = [scout, *frames, *second_echo]
+    assert export(labels, source)[1].PixelData == exact
 
 
 def test_labels_from_another_grid_are_refused():

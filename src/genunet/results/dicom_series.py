@@ -11,11 +11,13 @@ from pydicom.uid import EnhancedMRImageStorage, MRImageStorage
 
 from genunet.errors import InputError
 from genunet.imaging.labels import Labels
-from genunet.imaging.volume import Volume
+from genunet.imaging.volume import Grid, Volume
 from genunet.results.dicom_values import numbers_of, text_of, uid_of, value_of
+from genunet.sources.dicom.attributes import Frame
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
-ON_GRID_VOXELS = 0.4  # how far a pixel may lie from its voxel; scanners round their positions
+ON_GRID_VOXELS = 0.4
+OFF_GRID = "cannot export DICOM: the labels are not on the source series' grid"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,10 @@ def lay_on_series(labels: Volume, source: list[Dataset]) -> Series:
         key=lambda piece: (piece.sop_instance, piece.frame),
     )
     first = source[0]
-    size = (value_of(first, "Rows"), value_of(first, "Columns"))
-    slices, planes = _match(labels, slices, size)
+    labels = _stacked(labels, slices)
+    if labels.grid.shape[1:] != (value_of(first, "Rows"), value_of(first, "Columns")):
+        raise InputError(OFF_GRID)
+    slices = _one_for_each_plane(labels.grid, slices)
     seed = sha256(" ".join(piece.sop_instance for piece in slices).encode()).hexdigest()
     return Series(
         study=uid_of(first, "StudyInstanceUID", seed),
@@ -74,74 +78,63 @@ def lay_on_series(labels: Volume, source: list[Dataset]) -> Series:
         frame_of_reference=uid_of(first, "FrameOfReferenceUID", seed),
         lossy=any(text_of(dataset, "LossyImageCompression") == "01" for dataset in source),
         slices=slices,
-        labels=planes,
+        labels=np.ascontiguousarray(labels.voxels, np.uint8),
     )
 
 
 def _slices(dataset: Dataset) -> Iterator[Slice]:
-    frames = value_of(dataset, "PerFrameFunctionalGroupsSequence")
-    shared = value_of(dataset, "SharedFunctionalGroupsSequence") or []
+    frames = len(value_of(dataset, "PerFrameFunctionalGroupsSequence") or [])
     sop_class = text_of(dataset, "SOPClassUID")
     if sop_class != uid_of(dataset, "SOPClassUID", ""):
         sop_class = EnhancedMRImageStorage if frames else MRImageStorage
     instance = ""
-    for number, frame in enumerate(frames or [Dataset()], 1):
-        groups = [frame, *shared]
-        position = _geometry(dataset, groups, "PlanePositionSequence", "ImagePositionPatient", 3)
-        cosines = _geometry(
-            dataset, groups, "PlaneOrientationSequence", "ImageOrientationPatient", 6
-        )
-        spacing = _geometry(dataset, groups, "PixelMeasuresSequence", "PixelSpacing", 2)
+    for index in range(frames or 1):
+        frame = Frame(dataset, index)
+        position = _geometry(frame, "ImagePositionPatient", 3)
+        cosines = _geometry(frame, "ImageOrientationPatient", 6).reshape(2, 3)
+        spacing = _geometry(frame, "PixelSpacing", 2)
         seed = f"{text_of(dataset, 'SeriesInstanceUID')} {position.tolist()}"
         instance = instance or uid_of(dataset, "SOPInstanceUID", seed)
-        yield Slice(
-            sop_class,
-            instance,
-            number if frames else None,
-            position,
-            cosines.reshape(2, 3),
-            spacing,
-        )
+        yield Slice(sop_class, instance, index + 1 if frames else None, position, cosines, spacing)
 
 
-def _geometry(
-    dataset: Dataset, groups: list[Dataset], sequence: str, keyword: str, count: int
-) -> NDArray[np.float64]:
-    items = [item for group in groups for item in value_of(group, sequence) or []]
-    for item in (*items, dataset):
-        if (numbers := numbers_of(item, keyword, count)) is not None:
-            return numbers
-    raise InputError(f"cannot export DICOM: a source image has no valid {keyword}")
+def _geometry(frame: Frame, keyword: str, count: int) -> NDArray[np.float64]:
+    if (numbers := numbers_of(frame, keyword, count)) is None:
+        raise InputError(f"cannot export DICOM: a source image has no valid {keyword}")
+    return numbers
 
 
-def _match(
-    labels: Volume, slices: list[Slice], size: tuple[int, int]
-) -> tuple[list[Slice], Labels]:
-    """Find each pixel's voxel by patient coordinates. Of slices in one place, the first is kept."""
-    mismatch = InputError("cannot export DICOM: the labels are not on the source series' grid")
-    steps = np.rint(np.linalg.solve(labels.affine[:3, :3], (slices[0].steps * LPS_TO_RAS).T)).T
-    down, along = np.abs(steps).argmax(1)
-    if down == along or (np.abs(steps).sum(1) != 1).any():
-        raise mismatch
-    turned = labels.voxels.transpose(3 - down - along, down, along)
-    signs = steps.sum(1).astype(int)
-    planes = turned[:, :: signs[0], :: signs[1]]
-    if planes.shape[1:] != size:
-        raise mismatch
-    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * (np.array(size) - 1)
-    expected = np.where(signs > 0, corners, np.array(size) - 1 - corners)
+def _stacked(labels: Volume, slices: list[Slice]) -> Volume:
+    """A view of the labels with the series' axes: along its normal, down a column, along a row."""
+    # The median, since a multi-frame object may also hold a picture in another plane.
+    steps = np.median([piece.steps for piece in slices], axis=0)
+    directions = np.array([np.cross(steps[1], steps[0]), *steps]) * LPS_TO_RAS
+    moves = np.rint(np.linalg.solve(labels.affine[:3, :3], directions[1:].T)).T
+    turn = np.eye(4)
+    turn[:3, :3] = np.transpose([np.cross(*moves), *moves])
+    if np.abs(turn[:3, :3]).sum() != 3 or not turn[:3, 0].any():
+        raise InputError(OFF_GRID)
+    turn[:3, 0] *= np.sign(directions[0] @ labels.affine[:3, :3] @ turn[:3, 0])
+    flipped = turn[:3, :3].sum(1) < 0
+    turn[:3, 3] = flipped * (np.array(labels.grid.shape) - 1)
+    voxels = np.flip(labels.voxels, tuple(np.flatnonzero(flipped)))
+    return Volume(voxels.transpose(np.abs(turn[:3, :3]).argmax(0)), labels.affine @ turn)
+
+
+def _one_for_each_plane(grid: Grid, slices: list[Slice]) -> list[Slice]:
+    """Matched by the patient coordinates of their corners. Of several in one place, the first."""
+    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * (np.array(grid.shape[1:]) - 1)
+    # Scanners round positions and cosines, so only some slices lie exactly on an even grid.
+    limits = np.maximum(ON_GRID_VOXELS, (1 + grid.spacing[0] / 4) / grid.spacing * [0, 1, 1])
     by_plane: dict[int, Slice] = {}
+    least_error = np.inf
     for piece in slices:
-        found = labels.grid.to_indices((piece.position + corners @ piece.steps) * LPS_TO_RAS)
-        plane = round(found[0, 3 - down - along])
-        errors = found[:, [3 - down - along, down, along]] - np.c_[np.full(4, plane), expected]
-        if np.abs(errors).max() > ON_GRID_VOXELS:
-            raise mismatch
-        by_plane.setdefault(plane, piece)
-    if sorted(by_plane) != list(range(len(planes))):
-        raise mismatch
-    ordered = [by_plane[plane] for plane in range(len(planes))]
-    # Along the slices' normal, so that the labels' axis order leaves no trace.
-    if (ordered[-1].position - ordered[0].position) @ np.cross(*ordered[0].cosines) < 0:
-        ordered, planes = ordered[::-1], planes[::-1]
-    return ordered, np.ascontiguousarray(planes, np.uint8)
+        found = grid.to_indices((piece.position + corners @ piece.steps) * LPS_TO_RAS)
+        plane = round(found[:, 0].mean())
+        errors = np.abs(found - np.c_[np.full(4, plane), corners])
+        if (errors <= limits).all():
+            by_plane.setdefault(plane, piece)
+            least_error = min(least_error, errors.max())
+    if least_error > ON_GRID_VOXELS or sorted(by_plane) != list(range(grid.shape[0])):
+        raise InputError(OFF_GRID)
+    return [by_plane[plane] for plane in range(grid.shape[0])]

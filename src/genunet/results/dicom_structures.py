@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genunet.imaging.labels import Labels, Region, Tissue
+from genunet.results.preview import COLORS
 
 MAKER = "genunet"
 SERIES_DESCRIPTION = "genunet tumor outline, automatic, for research only"
@@ -31,11 +32,14 @@ NON_ENHANCING = Structure(
     "Necrotic or non-enhancing core",
     (Tissue.CORE,),
     ("C81175", "NCIt", "Non-Enhancing Lesion"),
-    (240, 90, 70),
+    COLORS[Tissue.CORE],
 )
-EDEMA = Structure("Edema", (Tissue.EDEMA,), ("79654002", "SCT", "Edema"), (64, 200, 150))
+EDEMA = Structure("Edema", (Tissue.EDEMA,), ("79654002", "SCT", "Edema"), COLORS[Tissue.EDEMA])
 ENHANCING = Structure(
-    "Enhancing tumor", (Tissue.ENHANCING,), ("C113842", "NCIt", "Enhancing Lesion"), (250, 220, 60)
+    "Enhancing tumor",
+    (Tissue.ENHANCING,),
+    ("C113842", "NCIt", "Enhancing Lesion"),
+    COLORS[Tissue.ENHANCING],
 )
 WHOLE_TUMOR = Structure(
     "Whole tumor",

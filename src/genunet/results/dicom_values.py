@@ -14,6 +14,8 @@ from pydicom.multival import MultiValue
 from pydicom.uid import generate_uid
 from pydicom.valuerep import format_number_as_ds
 
+from genunet.sources.dicom.attributes import Frame
+
 _TEXT_LIMITS = {
     "PatientID": 64,
     "StudyID": 16,
@@ -25,7 +27,7 @@ _OPTIONAL = ("IssuerOfPatientID", "StudyDescription")
 _TIME = r"([01]\d|2[0-3])([0-5]\d(([0-5]\d|60)(\.\d{1,6})?)?)?"
 
 
-def value_of(dataset: Dataset, keyword: str) -> Any:
+def value_of(dataset: Dataset | Frame, keyword: str) -> Any:
     """None where the attribute is missing or cannot be parsed."""
     try:
         return dataset.get(keyword)
@@ -41,7 +43,7 @@ def text_of(dataset: Dataset, keyword: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\\]", " ", text).strip()
 
 
-def numbers_of(dataset: Dataset, keyword: str, count: int) -> NDArray[np.float64] | None:
+def numbers_of(dataset: Dataset | Frame, keyword: str, count: int) -> NDArray[np.float64] | None:
     try:
         numbers = np.array(value_of(dataset, keyword), float)
     except (TypeError, ValueError):
