@@ -23,7 +23,7 @@ RIVAL_DEGREES = 40
 TURN_LIMIT_DEGREES = 45  # between the brain's right and the header's
 # Planes that cross a whole brain in another direction have a mismatch above 0.35.
 CLEAR_MISMATCH, WORST_MISMATCH = 0.25, 0.45
-ONE_SIDED_CUT = 0.08  # share of the surface; past it, the center has left the midline
+ONE_SIDED_CUT = 0.05  # share of the surface; past it, the center has left the midline
 
 
 @dataclass(frozen=True, eq=False)
