@@ -224,7 +224,7 @@ def test_a_codec_that_aborts_fails_only_its_exam(vendors, tmp_path):
     shutil.copytree(vendors / "generic/compressed_jpeg/001", tmp_path / "series")
     path = min((tmp_path / "series").iterdir())
     whole = bytearray(path.read_bytes())
-    whole[whole.rindex(b"\xff\xd8\xff") + 3] = 0  # GDCM asserts on bytes between markers
+    whole[whole.rindex(b"\xff\xd8\xff") + 6] = 17  # a precision on which GDCM aborts
     path.write_bytes(whole)
     with pytest.raises(InputError, match="truncated or damaged"):
         read(tmp_path / "series")

@@ -36,12 +36,27 @@ class Verdict:
     doubt: str | None = None  # why it must not be used unless the user says so
 
 
+@dataclass(frozen=True)
+class _Contrast:
+    """What an exam as a whole says of it."""
+
+    agent_is_trusted: bool
+    times_s: set[float]  # of the series known to be from after it
+    several_t1s: bool
+
+
 def recognize(images: list[Acquisition]) -> list[Verdict]:
     """Together, since only the whole exam shows when contrast was given."""
     verdicts = [_weighting(image) for image in images]
     t1s = [image for image, v in zip(images, verdicts, strict=True) if v.sequence is Sequence.T1]
+    # Some scanners write the agent into every series, also into those before the injection.
+    false_agent = any(i.has_agent and contrast_named(i.words) is False for i in t1s)
+    trusted = not (false_agent or (len(t1s) > 1 and all(i.has_agent for i in images)))
+    injected = (i for i in images if contrast_named(i.words) or (i.has_agent and trusted))
+    times = {image.start_s for image in injected if image.start_s is not None}
+    exam = _Contrast(trusted, times, several_t1s=len(t1s) > 1)
     return [
-        _before_or_after(image, verdict, images, t1s)
+        _before_or_after(image, verdict, exam)
         if Sequence.T1 in (verdict.sequence, *verdict.maybe)
         else verdict
         for image, verdict in zip(images, verdicts, strict=True)
@@ -111,32 +126,23 @@ def _named_reformat(words: tuple[str, ...]) -> bool:
     return "mpr" in words[first_plane:] or bool(known.REFORMATTED.intersection(words))
 
 
-def _before_or_after(
-    image: Acquisition, verdict: Verdict, exam: list[Acquisition], t1s: list[Acquisition]
-) -> Verdict:
-    after, why, doubt = _contrast(image, exam, t1s)
+def _before_or_after(image: Acquisition, verdict: Verdict, exam: _Contrast) -> Verdict:
+    after, why, doubt = _contrast(image, exam)
     if verdict.sequence is None:
         swap = after and Sequence.T1CE not in verdict.maybe
         maybe = (Sequence.T1CE if swap and s is Sequence.T1 else s for s in verdict.maybe)
         return replace(verdict, maybe=tuple(maybe))
     sequence = Sequence.T1CE if after else Sequence.T1
-    unmarked = after is None and len(t1s) > 1
+    unmarked = after is None and exam.several_t1s
     return Verdict(sequence, f"{verdict.reason}; {why}", (Sequence.T1CE,) * unmarked, doubt)
 
 
-def _contrast(
-    image: Acquisition, exam: list[Acquisition], t1s: list[Acquisition]
-) -> tuple[bool | None, str, str | None]:
+def _contrast(image: Acquisition, exam: _Contrast) -> tuple[bool | None, str, str | None]:
     if (named := contrast_named(image.words)) is not None:
         return named, f"named as {'after' if named else 'before'} contrast", None
-    # Some scanners write the agent into every series, also into those before the injection.
-    false_agent = any(i.has_agent and contrast_named(i.words) is False for i in t1s)
-    always_agent = len(t1s) > 1 and all(i.has_agent for i in exam)
-    trusted = not (false_agent or always_agent)
-    if image.has_agent and trusted:
+    if image.has_agent and exam.agent_is_trusted:
         return True, "its header names a contrast agent", None
-    injected = (i for i in exam if contrast_named(i.words) or (i.has_agent and trusted))
-    if any(_follows(image, other) for other in injected):
+    if image.start_s is not None and any(_follows(image.start_s, s) for s in exam.times_s):
         return True, "taken after a series with contrast", None
     if image.has_agent:
         doubt = "may be from before or after contrast: the agent is named in other series alike"
@@ -144,7 +150,5 @@ def _contrast(
     return None, "no sign of contrast", None
 
 
-def _follows(image: Acquisition, other: Acquisition) -> bool:
-    if image.start_s is None or other.start_s is None:
-        return False
-    return LATER_S[0] <= (image.start_s - other.start_s) % (24 * 3600) <= LATER_S[1]
+def _follows(start_s: float, other_s: float) -> bool:
+    return LATER_S[0] <= (start_s - other_s) % (24 * 3600) <= LATER_S[1]

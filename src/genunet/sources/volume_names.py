@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -130,6 +130,7 @@ class VolumeName:
         return ("#" + code_of(*who, length=12),) if any(who) else ()
 
 
+@lru_cache(maxsize=4096)
 def _is_mark(word: str) -> bool:
     numbered = any(c.isdigit() for c in word) and not is_known(word)
     return numbered or bool(_VISIT_WORD.fullmatch(word))
