@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genunet.imaging.exam import Sequence
-from genunet.imaging.volume import Affine, Mask, Volume, cut
+from genunet.imaging.volume import Affine, Mask, Volume
 from genunet.preprocessing.foreground import Foreground
 from genunet.preprocessing.registration.head import find_head
 from genunet.preprocessing.registration.images import averaged
@@ -23,9 +24,10 @@ FAILED_BELOW = 0.35
 
 NEGLIGIBLE_MM = 0.5
 # BraTS exams are off by this much as distributed, and the models learn from them as they are.
-PREPARED_RESIDUAL_MM = 5.0
+PREPARED_RESIDUAL_MM = 5.5
 FLAGGED_RESIDUAL_MM = 3.0
-SAME_OUTLINE = 0.98  # of the smaller one lies within the other, since a scan may be cut short
+# The share of rays that must meet two outlines this close together, for them to count as one.
+SAME_OUTLINE, SAME_OUTLINE_MM = 0.7, 1.1
 RAY_STRIDE = 6
 
 
@@ -72,7 +74,7 @@ def _found_in_place(
 def _alignment(match: Match, cranium: Points, tolerance_mm: float) -> Alignment:
     shift_mm = mean_shift_mm(match.pose, cranium)
     if shift_mm > tolerance_mm:
-        return Alignment(np.linalg.inv(match.pose), True, shift_mm, match.agreement)
+        return Alignment(np.linalg.inv(match.pose).astype(float), True, shift_mm, match.agreement)
     # What is left in place lowers the score, but never fails the exam.
     ceiling = np.interp(
         shift_mm,
@@ -83,23 +85,18 @@ def _alignment(match: Match, cranium: Points, tolerance_mm: float) -> Alignment:
 
 
 def _same_outline(first: Volume, second: Volume) -> bool:
-    """Whether two masks were cut from one grid, and around one shape."""
+    """Whether two masks were cut from one grid, around one shape. One may be cut short."""
     corner = np.rint(second.grid.to_indices(first.affine[:3, 3])).astype(int)
     box = tuple(slice(c, c + n) for c, n in zip(corner.tolist(), first.grid.shape, strict=True))
     if not second.grid.crop(box).matches(first.grid):
         return False
-    # Rays stand for the outline, since a z-scored brain's mask is full of holes.
-    _, j, k = corner % RAY_STRIDE
-    one = _spans(first.voxels[:, ::RAY_STRIDE, ::RAY_STRIDE])
-    other = _spans(second.voxels[:, j::RAY_STRIDE, k::RAY_STRIDE])
-    starts = corner // [1, RAY_STRIDE, RAY_STRIDE]
-    box = tuple(slice(c, c + n) for c, n in zip(starts, one.shape, strict=True))
-    shared = np.count_nonzero(one & cut(other, box, bool))
-    return bool(shared > SAME_OUTLINE * min(np.count_nonzero(one), np.count_nonzero(other)))
+    starts, stops = np.maximum(corner, 0), np.minimum(corner + first.grid.shape, second.grid.shape)
+    j, k = np.ix_(*(np.arange(starts[axis], stops[axis], RAY_STRIDE) for axis in (1, 2)))
+    one, other = first.voxels[:, j - corner[1], k - corner[2]], second.voxels[:, j, k]
+    gaps = np.abs(_ends(one) + corner[0] - _ends(other))[:, one.any(0) & other.any(0)]
+    same = gaps * first.grid.spacing[0] <= SAME_OUTLINE_MM
+    return bool(same.sum() > SAME_OUTLINE * same.size)
 
 
-def _spans(mask: Mask) -> Mask:
-    """All from the first to the last true voxel along the first axis."""
-    first, last = mask.argmax(0), len(mask) - mask[::-1].argmax(0)
-    steps = np.arange(len(mask))[:, None, None]
-    return (steps >= first) & (steps < last) & mask.any(0)
+def _ends(rays: Mask) -> NDArray[np.intp]:
+    return np.stack([rays.argmax(0), len(rays) - rays[::-1].argmax(0)])

@@ -24,11 +24,6 @@ class Head:
     def center(self) -> Vector:
         return self.cranium.mean(1)
 
-    def mirrored(self) -> "Head":
-        flip = np.diag([-1.0, 1, 1, 1])
-        flip[0, 3] = 2 * self.center[0]
-        return Head(Volume(self.image.voxels, flip @ self.image.affine), carry(flip, self.cranium))
-
 
 def find_head(image: Volume) -> Head:
     # Magnitudes, since a z-scored brain lies on both sides of its background.

@@ -15,6 +15,7 @@ from genunet.preprocessing.registration.poses import Points, Vector, translation
 
 Values = NDArray[np.float32]  # (point, patch)
 
+# A cube's center, corners and the middles of its faces.
 STENCIL = np.array([p for p in product((-1, 0, 1), repeat=3) if sum(p) % 2 or not any(p)]).T
 FLATNESS = 0.1  # a patch with less than this share of the usual variance counts for little
 ARM_MM = 50.0  # turns are measured by how far they move a point this far from the center

@@ -4,18 +4,18 @@ from functools import cache
 
 import numpy as np
 
-
 from genunet.preprocessing.foreground import Foreground
 from genunet.preprocessing.registration.agreement import agreement
 from genunet.preprocessing.registration.climb import climb
 from genunet.preprocessing.registration.head import CELL_MM, find_head
 from genunet.preprocessing.registration.images import FINEST_MM, thinned
 from genunet.preprocessing.registration.patches import draw_patches
-from genunet.preprocessing.registration.register import SURE, Match
+from genunet.preprocessing.registration.register import Match
 
-RADIUS_MM = 3.5
+RADIUS_MM = 2.5
 WITHIN_MM = 0.15
-LOOKS = ((768, 4), (6144, 5))  # patches, and how often they are split into regions
+# Patches, how often they are split into regions, and the agreement that is enough.
+LOOKS = ((1024, 5, 0.8), (6144, 6, 0.7))
 
 
 class Probe:
@@ -27,8 +27,8 @@ class Probe:
     def match(self, moving: Foreground) -> Match | None:
         """The match next to the present position, if it is a sure one."""
         image, pose = thinned(moving, FINEST_MM), np.eye(4)
-        for count, splits in LOOKS:
+        for count, splits, sure in LOOKS:
             pose, likeness = climb(self._patches(count), image, pose, WITHIN_MM)
-            if (share := agreement(self._patches(count), image, pose, splits)) >= SURE:
+            if (share := agreement(self._patches(count), image, pose, splits)) >= sure:
                 return Match(pose, likeness, share)
         return None

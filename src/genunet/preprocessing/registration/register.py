@@ -12,9 +12,10 @@ from genunet.preprocessing.registration.images import blurred, nearest
 from genunet.preprocessing.registration.patches import Patches, draw_patches
 from genunet.preprocessing.registration.poses import Points, translation
 from genunet.preprocessing.registration.search import rough_poses
+from genunet.preprocessing.registration.symmetry import reflection
 
-SURE = 0.8  # no mirror image or other head comes near it
-CLEAR_LEAD = 0.15  # in likeness, over the mirror image
+SURE = 0.7  # an agreement that spares the wide search
+CLEAR_LEAD = 0.2  # in likeness, over the mirror image
 ROUGH_POSES = 6
 
 
@@ -39,22 +40,18 @@ class Match:
 
 
 def register(fixed: Head, moving: Head) -> Match:
-    """Heads are so symmetric that a doubtful match must also beat that of the mirror image."""
-    match = _best_match(fixed, moving)
-    if match.agreement >= SURE:
-        return match
-    lead = match.likeness / max(_best_match(fixed, moving.mirrored()).likeness, 1e-6) - 1
-    return replace(match, agreement=match.agreement * float(np.clip(lead / CLEAR_LEAD, 0, 1)))
-
-
-def _best_match(fixed: Head, moving: Head) -> Match:
-    """The wide search is spared where the headers or the heads' centers lead to a sure match."""
     pair = _Pair(fixed, moving)
-    near = pair.best_from([np.eye(4), translation(moving.center - fixed.center)])
-    if near.agreement >= SURE:
-        return near
-    far = pair.best_from(rough_poses(fixed, moving)[:ROUGH_POSES])
-    return max(near, far, key=lambda match: match.agreement)
+    match = pair.best_from([np.eye(4), translation(moving.center - fixed.center)])
+    if match.agreement < SURE:
+        searched = pair.best_from(rough_poses(fixed, moving)[:ROUGH_POSES])
+        match = max(match, searched, key=lambda match: match.agreement)
+    # Heads are so symmetric that a mirrored scan can agree well; its reflection then does better.
+    if fixed.cranium.size >= moving.cranium.size:  # a slab may lack one side
+        reflected = pair.best_from([match.pose @ reflection(fixed)])
+    else:
+        reflected = pair.best_from([reflection(moving) @ match.pose])
+    lead = match.likeness / max(reflected.likeness, 1e-6) - 1
+    return replace(match, agreement=match.agreement * float(np.clip(lead / CLEAR_LEAD, 0, 1)))
 
 
 class _Pair:
