@@ -79,6 +79,12 @@ def shaded_and_noisy(volume):
     return Volume(np.hypot(volume.voxels * shading + real, imaginary), volume.affine)
 
 
+def another_head():
+    """Of other proportions, since all drawn heads have the very same ventricles and nuclei."""
+    volume = phantom(1, (-20, -30, 10), 2.0).exam.volumes[Sequence.T2]
+    return by_header(volume, np.diag([1.08, 0.92, 1.05, 1]))
+
+
 def slab(volume):
     return volume.crop(np.s_[0 : len(volume.voxels), 0 : volume.voxels.shape[1], 36:60])
 
@@ -160,7 +166,7 @@ def test_all_48_axis_orders_give_one_transform():
 @pytest.mark.parametrize(
     "wrong",
     [
-        lambda: phantom(1, (-20, -30, 10), 2.0).exam.volumes[Sequence.T2],
+        another_head,
         lambda: by_header(drawn("t2"), MIRROR),
         lambda: masked_afterwards(drawn("t2"), MIRROR),
         lambda: by_header(drawn("t2"), np.diag([1.0, -1, -1, 1])),
