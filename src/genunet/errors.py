@@ -33,6 +33,8 @@ def cause_of(error: Exception) -> str:
         text = str(error)
     elif isinstance(error, MemoryError):
         text = "not enough memory"
+    elif isinstance(error, ModuleNotFoundError):
+        text = f"this needs the package {error.name}, which is not installed"
     elif isinstance(error, OSError) and error.strerror:
         text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     else:

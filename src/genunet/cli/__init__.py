@@ -13,6 +13,7 @@ from genunet.cli.inspect import inspect
 from genunet.cli.segment import demo, segment
 from genunet.cli.train import export, train
 from genunet.errors import GenunetError, UsageError, cause_of
+from genunet.imports import unimportable
 
 app = typer.Typer(
     add_completion=False,
@@ -36,6 +37,8 @@ def options(
     ] = False,
 ) -> None:
     """Brain-tumor segmentation of 3D MRI. For research; not a medical device."""
+    with unimportable("pydicom"):  # nibabel would load it, and GDCM, for readers that we never use
+        import nibabel  # noqa: F401
 
 
 for command in (demo, segment, inspect, evaluate, train, export):

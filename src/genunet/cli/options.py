@@ -12,6 +12,9 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
+TrustNames = Annotated[
+    bool, typer.Option("--trust-names", help="Do not check names against image contrast.")
+]
 DeviceOption = Annotated[
     Device, typer.Option(case_sensitive=False, help="auto takes CUDA where it is usable.")
 ]

@@ -7,7 +7,7 @@ import typer
 
 import genunet
 from genunet.cli.console import progress, say
-from genunet.cli.options import Device, DeviceOption
+from genunet.cli.options import Device, DeviceOption, TrustNames
 
 
 def train(
@@ -29,6 +29,7 @@ def train(
     labels: Annotated[
         str | None, typer.Option(metavar="SCHEME", help="For labels that their layout leaves open.")
     ] = None,
+    trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Train a model, or resume a run. RUN/model is what `segment --model` takes."""
@@ -47,6 +48,7 @@ def train(
         settings=given,
         fine_tune=fine_tune,
         labels=labels,
+        trust_names=trust_names,
         device=device,
         report=say,
         progress=progress,

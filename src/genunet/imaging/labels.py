@@ -1,6 +1,6 @@
 """Tumor tissues, the regions made of them, and the numbers that data sets give them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import TypeAlias
@@ -53,6 +53,13 @@ _REGIONS = {
     Region.TUMOR_CORE: ("TC", (Tissue.CORE, Tissue.ENHANCING)),
     Region.ENHANCING: ("ET", (Tissue.ENHANCING,)),
 }
+
+
+def tissues_for(regions: Collection[Region]) -> tuple[Tissue, ...]:
+    """The labels that an outline can hold, where only these regions are assessable."""
+    if Region.TUMOR_CORE not in regions:
+        return (Tissue.UNDIVIDED,)
+    return CLASSES[1:] if Region.WHOLE_TUMOR in regions else Region.TUMOR_CORE.tissues
 
 
 @dataclass(frozen=True)

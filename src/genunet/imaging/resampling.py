@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from genunet.imaging.volume import Grid, Volume, cut
+from genunet.imaging.volume import Box, Grid, Mask, Volume, Voxels, cut
 
 
 def resample(volume: Volume, grid: Grid) -> Volume:
@@ -12,18 +12,13 @@ def resample(volume: Volume, grid: Grid) -> Volume:
     Between grids with parallel axes, a coarser voxel is the mean of those it covers.
     """
     volume = volume.oriented_like(grid.affine)
+    if window := _window(volume.grid, grid):
+        return Volume(cut(volume.voxels, window, np.float32), grid.affine)
     to_source = np.linalg.solve(volume.affine, grid.affine).round(6)
     steps, starts = np.diag(to_source)[:3], to_source[:3, 3]
-    window = tuple(slice(round(s), round(s) + n) for s, n in zip(starts, grid.shape, strict=True))
-    if volume.grid.crop(window).matches(grid):
-        return Volume(cut(volume.voxels, window, np.float32), grid.affine)
-    voxels = np.asfortranarray(volume.voxels, np.float32)
     if np.abs(to_source[:3, :3] - np.diag(steps)).max() > 1e-5:
-        from scipy import ndimage
-
-        turned = np.empty(grid.shape, np.float32, order="F")
-        ndimage.affine_transform(voxels, to_source, output=turned, order=1, mode="grid-constant")
-        return Volume(turned, grid.affine)
+        return _turned(volume, grid)
+    voxels = _finite(volume.voxels)
     along_i, along_j, along_k = (
         overlap_weights(start + step * np.arange(size), step, source_size)
         for start, step, size, source_size in zip(
@@ -34,6 +29,49 @@ def resample(volume: Volume, grid: Grid) -> Volume:
     return Volume(np.tensordot(along_k, slices, 1).T, grid.affine)
 
 
+def resample_mask(mask: Volume, grid: Grid) -> Mask:
+    """Where more than half of the mask, or of a probability, falls."""
+    mask = mask.oriented_like(grid.affine)
+    if mask.voxels.dtype == bool and (window := _window(mask.grid, grid)):
+        return cut(mask.voxels, window, bool)
+    return resample(mask, grid).voxels > 0.5
+
+
+def _window(source: Grid, grid: Grid) -> Box | None:
+    """The source's box that is the grid, if no interpolation is needed."""
+    corner = np.rint(source.to_indices(grid.affine[:3, 3])).astype(int).tolist()
+    box = tuple(slice(start, start + n) for start, n in zip(corner, grid.shape, strict=True))
+    return box if source.crop(box).matches(grid) else None
+
+
+def _finite(voxels: Voxels) -> NDArray[np.float32]:
+    """One NaN would spread along every row that it is multiplied into."""
+    floats = np.asfortranarray(voxels, np.float32)
+    if voxels.dtype.kind == "f" and not (finite := np.isfinite(floats)).all():
+        return np.where(finite, floats, np.float32(0))
+    return floats
+
+
+def _turned(volume: Volume, grid: Grid) -> Volume:
+    from scipy import ndimage
+
+    spacing = volume.grid.spacing
+    if (fine := spacing < 0.7 * grid.spacing.min()).any():  # point samples would keep their noise
+        volume = resample(
+            volume, with_spacing(volume.grid, np.where(fine, grid.spacing.min(), spacing))
+        )
+    to_source = np.linalg.solve(volume.affine, grid.affine).round(6)
+    backward = [2, 1, 0, 3]  # in memory order
+    turned = ndimage.affine_transform(
+        _finite(volume.voxels).T,
+        to_source[np.ix_(backward, backward)],
+        output_shape=grid.shape[::-1],
+        order=1,
+        mode="grid-constant",
+    )
+    return Volume(turned.T, grid.affine)
+
+
 def overlap_weights(centers: NDArray[np.floating], step: float, size: int) -> NDArray[np.float32]:
     """The share of each new voxel that each old one fills; linear interpolation when step <= 1."""
     width = max(step, 1.0)
@@ -41,8 +79,8 @@ def overlap_weights(centers: NDArray[np.floating], step: float, size: int) -> ND
     return (np.clip((width + 1) / 2 - distance, 0, 1) / width).astype(np.float32)
 
 
-def with_spacing(grid: Grid, spacing_mm: float) -> Grid:
-    """A grid of cubic voxels with the same axes and center, covering the same space."""
+def with_spacing(grid: Grid, spacing_mm: float | NDArray[np.float64]) -> Grid:
+    """A grid with the same axes and center, covering the same space."""
     steps = spacing_mm / grid.spacing
     steps[np.abs(steps - 1) < 0.01] = 1  # not worth the blur of interpolating
     old = np.array(grid.shape)

@@ -73,6 +73,10 @@ class Volume:
     def crop(self, box: Box) -> "Volume":
         return Volume(self.voxels[box], self.grid.crop(box).affine)
 
+    def moved(self, transform: Affine) -> "Volume":
+        """The same voxels, carried by a world-to-world matrix."""
+        return Volume(self.voxels, transform @ self.affine)
+
     def canonical(self) -> "Volume":
         """A view whose axes run as nearly as they can to the right, the front and the top."""
         return self.oriented_like(np.eye(4))

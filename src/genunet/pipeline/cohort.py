@@ -1,94 +1,87 @@
 """Many exams into one folder. A bad exam stops no other, and a rerun redoes only what changed."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, as_completed
 from pathlib import Path
 
-from genunet.errors import InputError, LaterFormatError, UsageError, cause_of
+from genunet.errors import LaterFormatError, UsageError, cause_of
 from genunet.files import make_output_folder
 from genunet.imaging.labels import BRATS_2023, scheme_named
-from genunet.pipeline.segmenter import PathLike, Segmenter
+from genunet.pipeline.extras import extras_named
+from genunet.pipeline.job import Job, Setup, run_job
+from genunet.pipeline.segmenter import PathLike
+from genunet.pipeline.workers import default_workers, open_executor
 from genunet.results import folder as result_folder
+from genunet.results.review_page import PAGE, write_review_page
 from genunet.results.table import Outcome, remove_table, write_table
+from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.sources.exam_files import ExamFiles
+from genunet.sources.key import write_key
 from genunet.sources.layouts import find_exams
-
-THREADS = 2  # one exam is read or written while another is in the network
 
 
 def segment_cohort(
-    paths: PathLike | Iterable[PathLike],
+    exams: PathLike | Iterable[PathLike | ExamFiles],
     out: PathLike,
     *,
-    segmenter: Segmenter | None = None,
+    model: PathLike | None = None,
+    device: str = "auto",
+    bf16: bool = True,
+    trust_names: bool = False,
     labels: str = BRATS_2023.name,
-) -> list[Outcome]:
-    """Do what `genunet segment PATH... -o OUT` does, and give each exam's outcome."""
-    paths = [paths] if isinstance(paths, PathLike) else paths
-    return run_cohort(exams_in(paths), Path(out), segmenter or Segmenter(), labels)
-
-
-def exams_in(paths: Iterable[PathLike]) -> list[ExamFiles]:
-    folders = [Path(path) for path in paths]
-    if exams := find_exams(folders):
-        return exams
-    raise UsageError(
-        f"no exams found in {', '.join(map(str, folders))}: an exam is a folder of NIfTI files "
-        "whose names end in t1, t1ce, t2 and flair"
-    )
-
-
-def run_cohort(
-    exams: list[ExamFiles],
-    out: Path,
-    segmenter: Segmenter,
-    labels: str,
+    save: Iterable[str] = (),
+    workers: int | None = 0,
+    scheduler: str | None = None,
     finished: Callable[[Outcome], None] = lambda outcome: None,
 ) -> list[Outcome]:
-    scheme_named(labels)
-    _check_apart(exams, out)
+    """Do what `genunet segment PATH... -o OUT` does, and give each exam's outcome.
+
+    `workers` is a number of processes: 0 stays in this one, and None chooses as the command does.
+    """
+    folder = ModelFolder.open(model)
+    setup = Setup(folder.path.resolve(), folder.hashes[GRAPH], str(device), bf16, trust_names)
+    scheme, extras, out = scheme_named(labels).name, extras_named(save), Path(out).absolute()
+    found = _found(exams)
+    _check_apart(found, out)
     make_output_folder(out)
-    remove_table(out)
+    write_key(out, found)
+    jobs = [Job(exam, out / exam.name, setup, scheme, extras) for exam in found]
+    workers = default_workers(len(jobs)) if workers is None else min(workers, len(jobs))
     outcomes: dict[str, Outcome] = {}
-    pool = ThreadPoolExecutor(THREADS)
+    remove_table(out)
+    (out / PAGE).unlink(missing_ok=True)
     try:
-        jobs = [pool.submit(_run_exam, exam, out / exam.name, segmenter, labels) for exam in exams]
-        for job in as_completed(jobs):
-            outcome = job.result()
-            outcomes[outcome.name] = outcome
-            finished(outcome)
+        with open_executor(workers, scheduler) as executor:
+            running = {executor.submit(run_job, job): job for job in jobs}
+            for future in as_completed(running):
+                outcome = _outcome(future, running[future])
+                outcomes[outcome.name] = outcome
+                finished(outcome)
     finally:
-        pool.shutdown(cancel_futures=True)
-        write_table(out, [*outcomes.values(), *_earlier_results(out, outcomes)])
-    return [outcomes[exam.name] for exam in exams]
+        if everything := [*outcomes.values(), *_earlier_results(out, outcomes)]:
+            write_table(out, everything)
+            write_review_page(out, everything)
+    return [outcomes[exam.name] for exam in found]
 
 
-def _run_exam(exam: ExamFiles, folder: Path, segmenter: Segmenter, labels: str) -> Outcome:
-    kept: list[Path] = []
+def _found(given: PathLike | Iterable[PathLike | ExamFiles]) -> list[ExamFiles]:
+    items = [given] if isinstance(given, PathLike) else list(given)
+    paths = [Path(item) for item in items if not isinstance(item, ExamFiles)]
+    exams = [item for item in items if isinstance(item, ExamFiles)] + find_exams(paths)
+    if not exams:
+        raise UsageError("no exams found; `genunet inspect` shows what was passed over, and why")
+    return exams
+
+
+def _outcome(future: Future[Outcome], job: Job) -> Outcome:
     try:
-        if folder.exists():
-            if summary := _still_true(exam, folder, segmenter, labels):
-                return Outcome(exam.name, summary, unchanged=True)
-            kept = result_folder.clear(folder)
-        segmenter.segment_files(exam).save(folder, labels)
-        return Outcome(exam.name, result_folder.read_summary(folder), kept_aside=tuple(kept))
-    except Exception as error:
-        if isinstance(error, UsageError) and not isinstance(error, LaterFormatError):
-            raise  # the model's fault, not this exam's
-        return Outcome(exam.name, error=cause_of(error), kept_aside=tuple(kept))
-
-
-def _still_true(exam: ExamFiles, folder: Path, segmenter: Segmenter, labels: str) -> dict | None:
-    table = result_folder.label_table(scheme_named(labels))
-    segmenter.runtime  # noqa: B018 (a model that cannot load must not cost earlier results)
-    if (summary := result_folder.read_summary(folder)) is None:
-        return None
-    try:
-        wanted = segmenter.provenance(exam.hashes()) | {"exam": exam.name, "labels": table}
-    except (InputError, OSError):
-        return None
-    same = all(summary.get(key) == value for key, value in wanted.items())
-    return summary if same and result_folder.is_whole(folder, summary) else None
+        return future.result()
+    except UsageError:
+        raise
+    except Exception as error:  # the worker was lost
+        if job.folder.is_dir():
+            result_folder.clear(job.folder)
+        return Outcome(job.exam.name, error=cause_of(error))
 
 
 def _earlier_results(out: Path, outcomes: dict[str, Outcome]) -> list[Outcome]:
@@ -108,6 +101,4 @@ def _check_apart(exams: list[ExamFiles], out: Path) -> None:
     inputs = {exam.folder.resolve() for exam in exams}
     for exam in exams:
         if (out / exam.name).resolve() in inputs:
-            raise UsageError(
-                f"results would be written into the input {out / exam.name}; choose another -o"
-            )
+            raise UsageError(f"{out / exam.name} holds an input; choose another folder with -o")

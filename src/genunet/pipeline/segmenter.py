@@ -1,21 +1,27 @@
 """One exam: prepare, predict, describe. The steps can be called apart."""
 
 import threading
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from genunet import __version__
-from genunet.errors import UsageError
-from genunet.imaging.exam import Sequence
+from genunet.errors import InputError, UsageError
+from genunet.imaging.exam import Exam, Sequence
+from genunet.imaging.labels import Region
 from genunet.imaging.volume import Volume
-from genunet.measurement.lesions import find_lesions, total_volumes_ml
+from genunet.pipeline import extras as extra
+from genunet.pipeline.description import describe, with_dicom
+from genunet.pipeline.extras import Extra, extras_named
 from genunet.preprocessing.prepare import Prepared, prepare
-from genunet.results.preview import draw_preview
 from genunet.results.result import Result
 from genunet.runtime.choice import Runtime, open_runtime
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.segmentation.outline import Outline, outline
+from genunet.segmentation.support import assessable_regions
+from genunet.segmentation.uncertainty import mean_over_flips
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.layouts import exam_from_files, find_exams
 
@@ -26,10 +32,15 @@ class Segmenter:
     """Keeps a model loaded. One segmenter may serve several threads."""
 
     def __init__(
-        self, model: PathLike | None = None, *, device: str = "auto", bf16: bool = True
+        self,
+        model: PathLike | None = None,
+        *,
+        device: str = "auto",
+        bf16: bool = True,
+        trust_names: bool = False,
     ) -> None:
-        self.model = ModelFolder.open(model)
-        self._one_at_a_time = threading.Lock()
+        self.model, self.trust_names = ModelFolder.open(model), trust_names
+        self._one_at_a_time = threading.Lock()  # a pass uses every core, and reuses its memory
         loader = ThreadPoolExecutor(1)  # the first exam is read meanwhile
         self._loading = loader.submit(open_runtime, self.model, device, bf16)
         loader.shutdown(wait=False)
@@ -38,37 +49,74 @@ class Segmenter:
     def runtime(self) -> Runtime:
         return self._loading.result()
 
-    def segment(self, path: PathLike | None = None, **files: PathLike) -> Result:
-        """Segment the exam in a folder, or the files named as t1=, t1ce=, t2= and flair=."""
-        return self.segment_files(_one_exam(path, files))
+    def segment(
+        self, path: PathLike | None = None, *, save: Iterable[str] = (), **files: PathLike
+    ) -> Result:
+        """Segment the exam at a path, or the files named as t1=, t1ce=, t2= and flair=."""
+        return self.segment_files(_one_exam(path, files), extras_named(save))
 
-    def segment_files(self, exam: ExamFiles, inputs: dict[str, Any] | None = None) -> Result:
-        """`inputs` are the exam's hashes, where the caller has them already."""
-        inputs = inputs or exam.hashes()
+    def segment_files(self, files: ExamFiles, extras: Collection[Extra] = ()) -> Result:
+        inputs = files.hashes()
+        regions = self._regions(files.sequences)
+        exam = files.read()
         prepared = self.prepare(exam)
-        return describe(exam.name, prepared, self.predict(prepared), self.provenance(inputs))
+        volumes = extra.aligned_images(exam, prepared) if Extra.ALIGNED in extras else {}
+        del exam  # its memory serves the network
+        if Extra.BRAIN_MASK in extras:
+            volumes |= extra.brain_mask(prepared)
+        found = self.predict(prepared)
+        volumes |= self._maps(prepared, regions, extras)
+        result = replace(
+            describe(files.name, prepared, found),
+            extra_volumes=volumes,
+            transforms=prepared.transforms if Extra.TRANSFORMS in extras else {},
+            provenance={"inputs": inputs, **self.provenance(extras)},
+        )
+        return with_dicom(result, files) if files.is_dicom else result
 
-    def prepare(self, exam: ExamFiles) -> Prepared:
-        return prepare(exam.read(), self.model.spacing_mm)
+    def prepare(self, exam: Exam) -> Prepared:
+        return prepare(exam, self.model.spacing_mm, self.trust_names)
 
     def predict(self, prepared: Prepared) -> Outline:
-        with self._one_at_a_time:  # a pass uses every core, and its memory is reused
-            probabilities = self.runtime.predict(prepared.image.voxels.T).T
-            return outline(
-                Volume(probabilities, prepared.image.affine), prepared.brain, prepared.source
-            )
+        regions = self._regions(prepared.sequences)
+        with self._one_at_a_time:
+            return outline(self._probabilities(prepared), prepared.brain, prepared.source, regions)
 
-    def provenance(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        """All that a result depends on. While it stays the same, so does the result."""
+    def provenance(self, extras: Collection[Extra]) -> dict[str, Any]:
+        """All that a result depends on, besides its inputs."""
         return {
-            "inputs": inputs,
             "model": {
                 "sha256": self.model.hashes[GRAPH],
                 "form": self.model.form.value,
                 "runtime": self.runtime.name,
             },
+            "options": {"trust_names": self.trust_names, "save": sorted(map(str, extras))},
             "genunet_version": __version__,
         }
+
+    def _regions(self, sequences: Collection[Sequence]) -> tuple[Region, ...]:
+        missing = [s.display for s in Sequence if s not in sequences]
+        if missing and not self.model.serves_subsets:
+            raise InputError(
+                f"missing sequence: no {' or '.join(missing)}; this model needs all four"
+            )
+        return assessable_regions(sequences)
+
+    def _probabilities(self, prepared: Prepared) -> Volume:
+        return Volume(self.runtime.predict(prepared.image.voxels.T).T, prepared.image.affine)
+
+    def _maps(
+        self, prepared: Prepared, regions: tuple[Region, ...], extras: Collection[Extra]
+    ) -> dict[str, Volume]:
+        maps: dict[str, Volume] = {}
+        if Extra.PROBABILITIES in extras:
+            with self._one_at_a_time:
+                maps |= extra.probability_maps(self._probabilities(prepared), prepared, regions)
+        if Extra.UNCERTAINTY in extras:
+            with self._one_at_a_time:
+                mean = mean_over_flips(self.runtime.predict, prepared.image.voxels.T)
+            maps |= extra.uncertainty_map(Volume(mean.T, prepared.image.affine), prepared, regions)
+        return maps
 
 
 def segment(
@@ -77,37 +125,22 @@ def segment(
     model: PathLike | None = None,
     device: str = "auto",
     bf16: bool = True,
+    trust_names: bool = False,
+    save: Iterable[str] = (),
     **files: PathLike,
 ) -> Result:
     """Segment one exam. Nothing is written until `Result.save`."""
-    exam = _one_exam(path, files)
-    return Segmenter(model, device=device, bf16=bf16).segment_files(exam)
-
-
-def describe(name: str, prepared: Prepared, found: Outline, provenance: dict[str, Any]) -> Result:
-    """Measure and draw labels, whether the model made them or someone corrected them."""
-    volumes_ml, lesions = total_volumes_ml(found.labels), find_lesions(found.labels, prepared.brain)
-    warnings = list(prepared.warnings)
-    images = {s: prepared.sequence(s) for s in (Sequence.T1CE, Sequence.FLAIR)}
-    return Result(
-        name=name,
-        labels=found.labels,
-        volumes_ml=volumes_ml,
-        lesions=lesions,
-        removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
-        warnings=warnings,
-        preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),
-        provenance=provenance,
-    )
+    segmenter = Segmenter(model, device=device, bf16=bf16, trust_names=trust_names)
+    return segmenter.segment(path, save=save, **files)
 
 
 def _one_exam(path: PathLike | None, files: dict[str, PathLike]) -> ExamFiles:
     if (path is None) == (not files):
-        raise UsageError("give either an exam's folder, or its files as t1=, t1ce=, t2= and flair=")
+        raise UsageError("give either an exam's path, or its files as t1=, t1ce=, t2= and flair=")
     if path is None:
         return exam_from_files(files)
     exams = find_exams([Path(path)])
     if len(exams) != 1:
         advice = "; segment_cohort takes several" if exams else ""
-        raise UsageError(f"{path} holds {len(exams)} exams{advice}")
+        raise UsageError(f"the path holds {len(exams)} exams{advice}")
     return exams[0]

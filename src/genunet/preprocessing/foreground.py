@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genunet.errors import InputError
-from genunet.imaging.volume import Volume, bounding_box
+from genunet.imaging.volume import Affine, Volume, bounding_box
 
 # Interpolation leaves faint ripples in a flat background; a share of the bright voxels' level.
 RIPPLE = 0.01
@@ -18,6 +18,11 @@ class Foreground:
     signal: Volume  # float32, 0 at the background's level and where a voxel was not a number
     mask: Volume
     flat_border: float  # the share of the scan's outer faces that is background
+
+    def moved(self, transform: Affine) -> "Foreground":
+        return Foreground(
+            self.signal.moved(transform), self.mask.moved(transform), self.flat_border
+        )
 
 
 def find_foreground(volume: Volume, name: str) -> Foreground:
@@ -33,7 +38,10 @@ def find_foreground(volume: Volume, name: str) -> Foreground:
     sample = sample[np.isfinite(sample) & (sample > 0)]
     if sample.size == 0:
         raise InputError(f"the {name} is blank: its voxels are all {level:g} or not numbers")
-    ripple = RIPPLE * float(np.quantile(sample, 0.99))
+    faint, bright = np.quantile(sample, [0.02, 0.99]).tolist()
+    if faint == bright:
+        raise InputError(f"the {name} has one value throughout; is it a mask?")
+    ripple = RIPPLE * bright
     low, high = level - ripple, level + ripple
     if voxels.dtype.kind != "f":
         low, high = int(np.ceil(low)), int(np.floor(high))  # compares without converting

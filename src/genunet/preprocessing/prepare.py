@@ -1,15 +1,21 @@
-"""The network's input: the brain's box, on cubic voxels, with normalized intensities."""
+"""The network's input: the brain's box, aligned, on cubic voxels, with normalized intensities.
 
+Registration and brain extraction are skipped where the images show that they are not needed.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from genunet.errors import InputError
 from genunet.imaging.exam import Exam, Sequence
-from genunet.imaging.resampling import resample, with_spacing
-from genunet.imaging.volume import Grid, Volume
+from genunet.imaging.resampling import resample, resample_mask, with_spacing
+from genunet.imaging.volume import Affine, Grid, Mask, Volume, Voxels, bounding_box
 from genunet.preprocessing import checks
-from genunet.preprocessing.foreground import find_foreground
+from genunet.preprocessing.alignment import align
+from genunet.preprocessing.checks import Quality
+from genunet.preprocessing.contrast import check_contrast
+from genunet.preprocessing.foreground import Foreground, find_foreground
 from genunet.preprocessing.intensity import normalize
 from genunet.preprocessing.skull import has_skull
 
@@ -20,43 +26,83 @@ SIZE_MULTIPLE = 16
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    image: Volume  # (i, j, k, sequence), float32, canonical
+    image: Volume  # (i, j, k, sequence), float32, canonical; a missing sequence is all 0
     brain: Volume  # its mask, on the same grid
     source: Grid  # the way back: where the labels belong
-    warnings: tuple[str, ...]
+    transforms: dict[Sequence, Affine]  # from each sequence's world to the reference's
+    quality: Quality
+
+    @property
+    def sequences(self) -> tuple[Sequence, ...]:
+        return tuple(self.transforms)
 
     def sequence(self, sequence: Sequence) -> Volume:
         return Volume(self.image.voxels[..., list(Sequence).index(sequence)], self.image.affine)
 
 
-def prepare(exam: Exam, spacing_mm: float = 1.0) -> Prepared:
-    found = {s: find_foreground(volume, s.display) for s, volume in exam.volumes.items()}
-    if with_skull := [s.display for s, foreground in found.items() if has_skull(foreground)]:
-        raise InputError(f"not skull-stripped: {', '.join(with_skull)}")
-    grid = _working_grid(
-        exam.reference.canonical().grid, [f.mask.grid for f in found.values()], spacing_mm
-    )
-    masks = {s: resample(f.mask, grid).voxels > 0.5 for s, f in found.items()}
-    brain = np.zeros(grid.shape, bool, order="F")
-    for mask in masks.values():
-        brain |= mask
-    checks.check_brain_size(np.count_nonzero(brain) * grid.voxel_mm3 / 1000)
-    warnings = (*exam.warnings, *checks.coverage_warnings(masks, brain))
+def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> Prepared:
+    """`trust_names` skips the check of each sequence's name against its contrast."""
+    quality = Quality(list(exam.warnings))
+    found = {s: find_foreground(exam.volumes[s], s.display) for s in Sequence if s in exam.volumes}
+    stripped = {s for s, foreground in found.items() if not has_skull(foreground)}
+    alignments = align(found, exam.reference_sequence)
+    checks.judge_alignments(alignments, exam.reference_sequence, quality)
+    transforms = {s: alignments[s].transform if s in alignments else np.eye(4) for s in found}
+    found = {s: foreground.moved(transforms[s]) for s, foreground in found.items()}
+
+    outline = exam.brain_mask
+    if outline is None and len(stripped) < len(found):
+        outline = _extracted([exam.volumes[s].moved(transforms[s]) for s in found], quality)
+    extents = [_extent(outline)] if outline else [f.mask.grid for f in found.values()]
+    grid = _working_grid(exam.reference.canonical().grid, extents, spacing_mm)
+
     image = np.zeros((*grid.shape, len(Sequence)), np.float32, order="F")
-    for channel, sequence in enumerate(Sequence):
-        signal = resample(found[sequence].signal, grid).voxels
-        normalize(signal, brain, sequence.display, out=image[..., channel])
-    sparse = np.s_[::4, ::4, ::4]
-    checks.check_distinct(dict(zip(Sequence, image[sparse][brain[sparse]].T, strict=True)))
-    return Prepared(
-        Volume(image, grid.affine), Volume(brain, grid.affine), exam.reference.grid, warnings
-    )
+    channels = {s: image[..., list(Sequence).index(s)] for s in found}
+    shown = {s: _place(found[s], s in stripped, grid, channels[s]) for s in found}
+    brain = _brain(shown, outline, grid)
+    checks.judge_coverage(shown, Volume(brain, grid.affine), quality)
+    for sequence, channel in channels.items():
+        normalize(channel, brain, sequence.display, out=channel)
+    checks.check_distinct(channels, brain)
+    if not trust_names:
+        check_contrast(channels, brain, spacing_mm, quality)
+    volumes = Volume(image, grid.affine), Volume(brain, grid.affine)
+    return Prepared(*volumes, exam.reference.grid, transforms, quality)
 
 
-def _working_grid(reference: Grid, foregrounds: list[Grid], spacing_mm: float) -> Grid:
+def _extracted(volumes: list[Volume], quality: Quality) -> Volume:
+    from genunet.preprocessing import brain
+
+    mask = brain.extract_brain(volumes, bf16=False)  # its edge decides every voxel's scale
+    limits = brain.STOP_BELOW, brain.FLAG_BELOW
+    quality.judge("brain_mask", mask.score, f"doubtful brain mask: {mask.doubt}", limits)
+    return mask.probability
+
+
+def _extent(outline: Volume) -> Grid:
+    box = bounding_box(outline.voxels > 0.5, margin=1)
+    assert box is not None  # an empty mask is refused where it is read or made
+    return outline.grid.crop(box)
+
+
+def _working_grid(reference: Grid, extents: list[Grid], spacing_mm: float) -> Grid:
     grid = with_spacing(reference, spacing_mm)
     box = []
-    for side in grid.box_around(*foregrounds):
+    for side in grid.box_around(*extents):
+        checks.check_brain_width((side.stop - side.start) * spacing_mm)
         padding = -(side.stop - side.start) % SIZE_MULTIPLE
         box.append(slice(side.start - padding // 2, side.stop + padding - padding // 2))
     return grid.crop(tuple(box))
+
+
+def _place(foreground: Foreground, stripped: bool, grid: Grid, channel: Voxels) -> Mask:
+    """Resample a sequence into its channel, and give where it shows something."""
+    channel[...] = resample(foreground.signal, grid).voxels
+    return resample_mask(foreground.mask, grid) if stripped else channel != 0
+
+
+def _brain(shown: Mapping[Sequence, Mask], outline: Volume | None, grid: Grid) -> Mask:
+    brain = np.zeros(grid.shape, bool, order="F")
+    for mask in shown.values():
+        brain |= mask
+    return brain & resample_mask(outline, grid) if outline else brain

@@ -60,7 +60,7 @@ def parts(labels: Labels, regions: Collection[Region]) -> list[Structure]:
         found.append(ENHANCING)
     if whole and (not core or (labels == Tissue.UNDIVIDED.value).any()):
         rest = tuple(t for t in WHOLE_TUMOR.tissues if all(t not in s.tissues for s in found))
-        found.append(Structure("Undivided tumor", rest, WHOLE_TUMOR.code, (190, 130, 255)))
+        found.append(Structure("Undivided tumor", rest, WHOLE_TUMOR.code, COLORS[Tissue.UNDIVIDED]))
     return found
 
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from genunet.errors import LaterFormatError, UsageError
 from genunet.files import keep_aside, read_versioned, sha256_of, write_json
-from genunet.imaging.labels import CLASSES, LabelScheme, Tissue
+from genunet.imaging.labels import LabelScheme, Tissue
 
 FORMAT, FORMAT_VERSION = "genunet-result", 1
 LABELS, PREVIEW, SUMMARY = "labels.nii.gz", "preview.png", "summary.json"
 
 
-def label_table(scheme: LabelScheme, tissues: Collection[Tissue] = CLASSES[1:]) -> dict[str, Any]:
+def label_table(scheme: LabelScheme, tissues: Collection[Tissue]) -> dict[str, Any]:
     written = sorted((scheme.written_values[tissue], tissue) for tissue in tissues)
     return {"scheme": scheme.name, "values": {str(v): t.name.lower() for v, t in written}}
 
@@ -63,12 +63,16 @@ def clear(folder: Path) -> list[Path]:
     return sorted(kept)
 
 
-def publish(folder: Path, files: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
+def publish(
+    folder: Path, files: Mapping[str, bytes], summary: Mapping[str, Any], private: Collection[str]
+) -> None:
+    """`private` names the files that only their owner may read."""
     folder = folder.resolve()
     draft = folder.with_name(f".partial-{os.getpid()}-{folder.name}")
     draft.mkdir(parents=True, exist_ok=True)
     try:
         for name, content in files.items():
+            (draft / name).touch(0o600 if name in private else 0o666)
             (draft / name).write_bytes(content)
         hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}

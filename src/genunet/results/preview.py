@@ -9,18 +9,20 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from genunet.imaging.exam import Sequence
-from genunet.imaging.labels import Region, Tissue
+from genunet.imaging.labels import Region, Tissue, tissues_for
 from genunet.imaging.volume import Volume, Voxels
 from genunet.measurement.lesions import Lesion
 from genunet.results.planes import PLANES, Plane, slice_labels, view_point
 
 # Told apart with any common color blindness.
 COLORS = {
+    Tissue.UNDIVIDED: (190, 130, 255),
     Tissue.EDEMA: (64, 200, 150),
     Tissue.CORE: (240, 90, 70),
     Tissue.ENHANCING: (250, 220, 60),
 }
 TISSUE_NAMES = {
+    Tissue.UNDIVIDED: "Tumor, not subdivided",
     Tissue.EDEMA: "Edema",
     Tissue.CORE: "Necrotic or non-enhancing core",
     Tissue.ENHANCING: "Enhancing tumor",
@@ -70,8 +72,9 @@ def draw_preview(
             _mark(pen, plane, sequence, left, top)
 
     left = MARGIN
-    for tissue, color in COLORS.items():
-        pen.draw.rectangle((left, legend_top + 2, left + 13, legend_top + 15), color)
+    possible = tissues_for([region for region in Region if volumes_ml[region] is not None])
+    for tissue in (tissue for tissue in COLORS if tissue in possible):
+        pen.draw.rectangle((left, legend_top + 2, left + 13, legend_top + 15), COLORS[tissue])
         left += 44 + pen.write((left + 20, legend_top), TISSUE_NAMES[tissue])
     for line, note in enumerate(notes, 1):
         pen.write((MARGIN, legend_top + line * LINE + 4), note, ALERT, size=13)
@@ -83,7 +86,7 @@ def draw_preview(
 
 def _headline(volumes_ml: Mapping[str, float | None], lesions: int) -> str:
     if not lesions:
-        return "No tumor found"
+        return nothing_found(volumes_ml)
     parts = [
         f"{REGION_NAMES[region]} "
         + ("not assessable" if ml is None else f"{ml:.{1 + (ml < 1)}f} mL")
@@ -92,6 +95,12 @@ def _headline(volumes_ml: Mapping[str, float | None], lesions: int) -> str:
     ]
     count = "1 lesion" if lesions == 1 else f"{lesions} lesions, the largest shown"
     return " · ".join([*parts, count])
+
+
+def nothing_found(volumes_ml: Mapping[str, float | None]) -> str:
+    if volumes_ml[Region.WHOLE_TUMOR] is None:
+        return "No tumor core found; the whole tumor is not assessable"
+    return "No tumor found"
 
 
 def _gray(pixels: Voxels, volume: Voxels, size: tuple[int, int]) -> Image.Image:

@@ -9,7 +9,19 @@ from genunet.files import keep_aside, write_csv
 from genunet.imaging.labels import Region
 
 TABLE = "cohort.csv"
-COLUMNS = ["exam", "status", *(f"{r}_ml" for r in Region), "lesions", "warnings", "error"]
+COLUMNS = [
+    "exam",
+    "status",
+    *(f"{r}_ml" for r in Region),
+    "lesions",
+    "side",
+    "longest_mm",
+    "perpendicular_mm",
+    "confidence",
+    "sequences",
+    "warnings",
+    "error",
+]
 
 
 @dataclass(frozen=True)
@@ -38,10 +50,17 @@ def write_table(folder: Path, outcomes: Iterable[Outcome]) -> None:
 def _row(outcome: Outcome) -> dict[str, Any]:
     if (summary := outcome.summary) is None:
         return {"exam": outcome.name, "status": "failed", "error": outcome.error}
+    largest = summary["lesions"][0] if summary["lesions"] else {"side": None, "diameters": {}}
+    diameters = largest["diameters"].get(Region.WHOLE_TUMOR) or {}
     return {
         "exam": outcome.name,
         "status": "done",
         **{f"{region}_ml": volume for region, volume in summary["volumes_ml"].items()},
         "lesions": len(summary["lesions"]),
+        "side": largest["side"],
+        "longest_mm": diameters.get("longest_mm"),
+        "perpendicular_mm": diameters.get("perpendicular_mm"),
+        "confidence": summary["confidence"],
+        "sequences": " ".join(summary["sequences"]),
         "warnings": " | ".join(summary["warnings"]),
     }

@@ -1,13 +1,22 @@
 """Running a model's ONNX graph on the CPU, with OpenVINO."""
 
-import sys
+import threading
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-CONVERTER = "openvino.tools.ovc"
+from genunet.imports import unimportable
+
+_IMPORTING = threading.Lock()
+_threads = 0  # all that the process may use
+
+
+def limit_threads(count: int) -> None:
+    """For every model that this process loads from now on."""
+    global _threads
+    _threads = count
 
 
 class CpuRuntime:
@@ -19,6 +28,7 @@ class CpuRuntime:
         self.name = f"openvino {'bf16' if bf16 else 'fp32'}"
         options = {
             "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+            "INFERENCE_NUM_THREADS": _threads,
             "ENABLE_CPU_PINNING": False,  # other exams are being read and written meanwhile
         }
         model = core.read_model(graph.read_bytes())
@@ -30,10 +40,6 @@ class CpuRuntime:
 
 def _import_openvino() -> Any:
     """Import it without its model converter, whose import sends a telemetry event."""
-    if "openvino" not in sys.modules:
-        sys.modules[CONVERTER] = None  # type: ignore[assignment]
-        try:
-            import openvino  # noqa: F401
-        finally:
-            del sys.modules[CONVERTER]
-    return sys.modules["openvino"]
+    with _IMPORTING, unimportable("openvino.tools.ovc"):
+        import openvino
+    return openvino

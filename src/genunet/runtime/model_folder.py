@@ -54,6 +54,11 @@ class ModelFolder:
         return file
 
     @property
+    def serves_subsets(self) -> bool:
+        """Whether it was trained with sequences dropped."""
+        return self.training["settings"]["augmentation"]["drop_sequences"] > 0
+
+    @property
     def lineage(self) -> dict[str, Any]:
         """What a model fine-tuned from this one must remember of it."""
         earlier = (self.training["fine_tuned_from"] or {}).get("training_cases", [])

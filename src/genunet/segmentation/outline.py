@@ -1,55 +1,71 @@
 """Deciding each voxel's tissue. Probabilities are resampled, never labels."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from genunet.imaging.labels import Labels, Tissue
+from genunet.imaging.labels import CLASSES, Labels, Region, Tissue
 from genunet.imaging.resampling import resample
-from genunet.imaging.volume import Box, Grid, Volume, Voxels, bounding_box, within
+from genunet.imaging.volume import Grid, Volume, Voxels, bounding_box, within
 from genunet.segmentation.specks import remove_specks
+from genunet.segmentation.uncertainty import expected_dice
 
-# Interpolation cannot lift a voxel over one half unless a neighbor is over it.
 LIKELY = 0.5
+POSSIBLE = 0.05  # below this, a voxel affects neither the labels nor the confidence
 MARGIN_VOXELS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
     labels: Volume
-    removed_mm3: tuple[float, ...]  # the specks that were taken out
+    regions: tuple[Region, ...] = tuple(Region)  # those that are assessable
+    removed_mm3: tuple[float, ...] = ()  # the specks that were taken out
+    expected_dice: dict[Region, float] = field(default_factory=dict)  # where a model drew it
 
 
-def outline(probabilities: Volume, brain: Volume, target: Grid) -> Outline:
-    """`probabilities` has a channel for each tissue, and shares the brain mask's grid."""
+def outline(
+    probabilities: Volume, brain: Volume, target: Grid, regions: tuple[Region, ...] = tuple(Region)
+) -> Outline:
+    """`probabilities` has a channel for each of CLASSES, and shares the brain mask's grid."""
     labels = Volume(np.zeros(target.shape, np.uint8, order="F"), target.affine)
     canonical = labels.canonical()  # a view; deciding here makes the axis order irrelevant
-    likely = (probabilities.voxels[..., Tissue.BACKGROUND] < LIKELY) & brain.voxels
-    if (box := bounding_box(likely, MARGIN_VOXELS)) is None:
-        return Outline(labels, ())
+    possible = (probabilities.voxels[..., Tissue.BACKGROUND] < 1 - POSSIBLE) & brain.voxels
+    box = bounding_box(possible, MARGIN_VOXELS) or (slice(0, 1),) * 3
     near = probabilities.crop(box)
-    target_box = _covering(near.grid, canonical.grid)
-    if canonical.voxels[target_box].size == 0:
-        return Outline(labels, ())
+    target_box = within(canonical.grid.box_around(near.grid), canonical.grid.shape)
+    if canonical.voxels[target_box].size == 0:  # all of it lies beyond the reference's slices
+        return Outline(labels, regions, (), dict.fromkeys(regions, float(not possible.any())))
     grid = canonical.grid.crop(target_box)
     core, edema, enhancing = (
         resample(Volume(near.voxels[..., tissue] * brain.voxels[box], near.affine), grid).voxels
-        for tissue in (Tissue.CORE, Tissue.EDEMA, Tissue.ENHANCING)
+        for tissue in CLASSES[1:]
     )
-    whole = core + edema + enhancing
-    found = _nested_regions(whole, core + enhancing, enhancing)
-    removed = remove_specks(found, whole, grid.voxel_mm3)
+    maps = {Region.ENHANCING: enhancing, Region.TUMOR_CORE: core + enhancing}
+    maps[Region.WHOLE_TUMOR] = maps[Region.TUMOR_CORE] + edema
+    found = _labels(maps, regions)
+    removed = remove_specks(found, maps[regions[0]], grid.voxel_mm3)
     canonical.voxels[target_box] = found
-    return Outline(labels, removed)
+    expected = {r: expected_dice(maps[r], r.mask(found), grid.voxel_mm3) for r in regions}
+    return Outline(labels, regions, removed, expected)
 
 
-def _covering(part: Grid, grid: Grid) -> Box:
-    return within(grid.box_around(part), grid.shape)
-
-
-def _nested_regions(whole: Voxels, core: Voxels, enhancing: Voxels) -> Labels:
+def _labels(maps: dict[Region, Voxels], regions: Collection[Region]) -> Labels:
+    whole, core, enhancing = (maps[region] for region in Region)
     labels = np.zeros(whole.shape, np.uint8, order="F")
-    labels[whole > LIKELY] = Tissue.EDEMA
-    labels[core > LIKELY] = Tissue.CORE
-    labels[enhancing > LIKELY] = Tissue.ENHANCING
+    if Region.TUMOR_CORE not in regions:
+        labels[whole > LIKELY] = Tissue.UNDIVIDED
+        return labels
+    if Region.WHOLE_TUMOR in regions:
+        labels[whole > LIKELY] = Tissue.EDEMA
+    inside = core > LIKELY
+    labels[inside] = Tissue.CORE
+    # Against the rest of the core, not against one half: that would ring each rim with necrosis.
+    labels[inside & (enhancing > core / 2)] = Tissue.ENHANCING
     return labels
+
+
+def region_probability(probabilities: Volume, brain: Volume, region: Region) -> Volume:
+    channels = [tissue for tissue in region.tissues if tissue in CLASSES]
+    summed = sum(probabilities.voxels[..., channel] for channel in channels)
+    return Volume(summed * brain.voxels, probabilities.affine)

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genunet.errors import DataProblems, InputError, cause_of
-from genunet.files import replacing, sha256_of, write_json
+from genunet.files import replacing, write_json
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import CLASSES, Labels, LabelScheme
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Volume
 from genunet.preprocessing import prepare as preprocessing
 from genunet.preprocessing.prepare import Prepared
+from genunet.sources.archives import content_hash
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.label_files import LabelFile, label_files
 from genunet.sources.layouts import find_exams
@@ -73,6 +74,7 @@ def check_and_cache(
     spacing_mm: float,
     folder: Path,
     advance: Callable[[], None],
+    trust_names: bool = False,
 ) -> list[Case]:
     """Raise one error that lists every faulty case."""
     folder.mkdir(exist_ok=True)
@@ -85,10 +87,8 @@ def check_and_cache(
         try:
             _check_complete(exam)
             label_file = files.get(exam.labels[0]) or label_files(exam.labels)[0]
-            return _cached(exam, label_file, spacing_mm, folder)
-        except ModuleNotFoundError as error:
-            return f"  {exam.name}: this case needs {error.name}, which is not installed"
-        except (InputError, OSError, MemoryError) as error:
+            return _cached(exam, label_file, spacing_mm, folder, trust_names)
+        except (InputError, OSError, MemoryError, ModuleNotFoundError) as error:
             return f"  {exam.name}: {cause_of(error)}"
 
     outcomes = []
@@ -114,15 +114,23 @@ def _check_complete(exam: ExamFiles) -> None:
         raise InputError("; ".join(faults))
 
 
-def _cached(exam: ExamFiles, label_file: LabelFile, spacing_mm: float, folder: Path) -> Case:
+def _cached(
+    exam: ExamFiles, label_file: LabelFile, spacing_mm: float, folder: Path, trust_names: bool
+) -> Case:
     schemes = [s and dict(s.tissues) for s in (*label_file.layout, None, label_file.option)]
-    inputs = [preprocessing.VERSION, spacing_mm, exam.hashes(), sha256_of(label_file.path), schemes]
+    inputs = [
+        preprocessing.VERSION,
+        spacing_mm,
+        exam.hashes(),
+        content_hash(label_file.path),
+        schemes,
+    ]
     key = hashlib.sha256(json.dumps([exam.name, inputs]).encode()).hexdigest()[:32]
     case = Case(exam.name, patient_of(exam.case), folder / key)
     if all(case.cache.with_suffix(s).exists() for s in (".json", ".image.npy", ".labels.npy")):
         return case
     truth = label_file.read()
-    prepared = preprocessing.prepare(exam.read(), spacing_mm)
+    prepared = preprocessing.prepare(exam.read(), spacing_mm, trust_names)
     image = prepared.image.voxels.T.astype(np.float16)
     labels = _on_working_grid(truth, prepared, label_file.path.name).T
     for suffix, array in ((".image.npy", image), (".labels.npy", labels)):

@@ -145,6 +145,6 @@ def write_graph(module: torch.nn.Module, channels: int, path: Path) -> None:
 def _largest_difference(network: GenUNet, form: Form, folder: Path, spacing_mm: float) -> float:
     from genunet.runtime.cpu import CpuRuntime
 
-    image = preprocessing.prepare(draw_exam().exam, spacing_mm).image.voxels.T
+    image = preprocessing.prepare(draw_exam().exam, spacing_mm, trust_names=True).image.voxels.T
     from_graph = CpuRuntime(folder / model_folder.GRAPH, bf16=False).predict(image)
     return float(np.abs(from_graph - predict_with_torch(network, form, image, bf16=False)).max())

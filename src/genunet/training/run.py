@@ -35,6 +35,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     fine_tune: str | Path | None = None,
     labels: str | None = None,
+    trust_names: bool = False,
     device: str = "auto",
     report: Callable[[str], None] = print,
     progress: Progress = lambda description, total: nullcontext(lambda: None),
@@ -55,7 +56,9 @@ def train(
         report(f"Cases left out because they lie in validation or test folders: {len(aside)}.")
     with folder.claimed():
         with progress("Checking cases", len(exams)) as advance:
-            cases = check_and_cache(exams, scheme, chosen.data.spacing_mm, folder.cache, advance)
+            cases = check_and_cache(
+                exams, scheme, chosen.data.spacing_mm, folder.cache, advance, trust_names
+            )
         record = _record_of_cases(folder, cases, chosen, parent)
         record |= {
             "settings": chosen.model_dump(mode="json"),

@@ -15,7 +15,7 @@ from genunet.preprocessing.registration.register import Match
 RADIUS_MM = 2.5
 WITHIN_MM = 0.15
 # Patches, how often they are split into regions, and the agreement that is enough.
-LOOKS = ((1024, 5, 0.8), (6144, 6, 0.7))
+LOOKS = ((1024, 5, 0.8), (6144, 6, 0.45))
 
 
 class Probe:

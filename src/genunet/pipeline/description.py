@@ -1,0 +1,55 @@
+"""Measuring, drawing and exporting labels, whether a model made them or someone corrected them."""
+
+from dataclasses import replace
+from statistics import fmean
+
+from genunet.errors import InputError
+from genunet.imaging.exam import Sequence, reference_among
+from genunet.imaging.labels import Region
+from genunet.measurement.lesions import find_lesions, total_volumes_ml
+from genunet.preprocessing.prepare import Prepared
+from genunet.results.preview import draw_preview
+from genunet.results.result import Result
+from genunet.segmentation.outline import Outline
+from genunet.segmentation.support import missing_warnings
+from genunet.sources.exam_files import ExamFiles
+
+# The preview's rows: the first of each that the exam has.
+ROWS = ((Sequence.T1CE, Sequence.T1), (Sequence.FLAIR, Sequence.T2))
+NOTABLE_SPECK_MM3 = 100
+
+
+def describe(name: str, prepared: Prepared, found: Outline) -> Result:
+    volumes_ml = total_volumes_ml(found.labels, found.regions)
+    lesions = find_lesions(found.labels, prepared.brain, found.regions)
+    warnings = [*prepared.quality.warnings, *missing_warnings(prepared.sequences)]
+    if not lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
+        warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
+    shown = (next((s for s in row if s in prepared.sequences), None) for row in ROWS)
+    images = {sequence: prepared.sequence(sequence) for sequence in shown if sequence}
+    expected = fmean(found.expected_dice.values()) if found.expected_dice else 1.0
+    return Result(
+        name=name,
+        labels=found.labels,
+        sequences=prepared.sequences,
+        volumes_ml=volumes_ml,
+        lesions=lesions,
+        removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
+        confidence=round(expected * prepared.quality.trust, 3),
+        quality=prepared.quality.scores,
+        warnings=warnings,
+        preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),
+    )
+
+
+def with_dicom(result: Result, files: ExamFiles) -> Result:
+    """A series that cannot carry the export still gets its outline, and a warning."""
+    from genunet.results.dicom_export import dicom_files
+
+    regions = [region for region in Region if result.volumes_ml[region] is not None]
+    model = result.provenance["model"]["sha256"]
+    try:
+        source = files.source_datasets(reference_among(files.sequences))
+        return replace(result, dicom=dicom_files(result.labels, source, regions, model))
+    except InputError as error:
+        return replace(result, warnings=[*result.warnings, str(error)])

@@ -1,0 +1,28 @@
+"""Which regions a set of sequences can show."""
+
+from collections.abc import Collection
+
+from genunet.errors import InputError
+from genunet.imaging.exam import Sequence
+from genunet.imaging.labels import Region
+
+NEEDS_ONE_OF = {
+    Region.WHOLE_TUMOR: (Sequence.FLAIR, Sequence.T2),
+    Region.TUMOR_CORE: (Sequence.T1CE,),
+    Region.ENHANCING: (Sequence.T1CE,),
+}
+
+
+def assessable_regions(sequences: Collection[Sequence]) -> tuple[Region, ...]:
+    regions = tuple(r for r, needed in NEEDS_ONE_OF.items() if any(s in sequences for s in needed))
+    if not regions:
+        raise InputError("missing sequences: a T1 alone shows no region; add T1ce, FLAIR or T2")
+    return regions
+
+
+def missing_warnings(sequences: Collection[Sequence]) -> list[str]:
+    if not (missing := [s.display for s in Sequence if s not in sequences]):
+        return []
+    lost = [r.replace("_", " ") for r in Region if r not in assessable_regions(sequences)]
+    effect = f"not assessable: {', '.join(lost)}" if lost else "the outline is less accurate"
+    return [f"no {' or '.join(missing)}; {effect}"]

@@ -1,0 +1,1 @@
+"""Fitting the classifier that checks sequences' names against their contrast."""
