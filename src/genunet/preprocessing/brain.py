@@ -23,7 +23,7 @@ MARGIN = 3
 class BrainMask:
     probability: Volume  # float32 on 2 mm voxels; above 0.5 it is one piece without holes
     score: float  # flag the exam below FLAG_BELOW, and stop it below STOP_BELOW
-    doubt: str  # the sign that set the score, in words for the user
+    doubt: str  # the weakest sign, in words for the user when the score is low
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def extract_with(model: BrainModel, volumes: Sequence[Volume]) -> BrainMask:
         if len(volumes) == 1:  # with no other sequence to check it against
             opinions.append(_opinion(model, image, mirrored=True))
     if (grid := _grid_around([opinion.probability for opinion in opinions])) is None:
-        return _no_brain(volumes[0], "no brain was found")
+        return _no_brain(volumes[0], "a sequence shows no brain, or not the same one")
     votes = np.stack([resample(opinion.probability, grid).voxels for opinion in opinions])
     shown = np.stack([resample(opinion.shown, grid).voxels for opinion in opinions])
     weights = shown + BLANK_VOTE * (votes + BLANK_VOTE)

@@ -13,7 +13,7 @@ def main(
     heads: Annotated[Path, typer.Argument(help="SUBJECT_SEQUENCE[_brain].nii.gz files.")],
     brats: Annotated[Path, typer.Argument(help="Labelled, skull-stripped tumor cases.")],
     run: Annotated[Path, typer.Option("-o", "--output", help="The run's folder.")],
-    minutes: Annotated[float, typer.Option(min=0.01, help="Training time in all.")] = 30,
+    minutes: Annotated[float, typer.Option(min=0.01, help="Training time in all.")] = 33,
     hold_out: Annotated[str, typer.Option(help="Subjects to score, comma-separated.")] = "",
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
