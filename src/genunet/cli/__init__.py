@@ -1,6 +1,7 @@
 """Thin commands over the library. Each imports what it needs when it runs."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -46,6 +47,9 @@ for command in (demo, segment, inspect, evaluate, train, export):
 
 
 def main() -> None:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # see pipeline/blas.py; it also starts faster
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

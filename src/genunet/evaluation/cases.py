@@ -11,6 +11,7 @@ from genunet.evaluation.alignment import align
 from genunet.evaluation.mask_reader import MaskReader
 from genunet.evaluation.pairing import Pair
 from genunet.evaluation.scores import Scores, score_labels, score_without_prediction
+from genunet.imaging.labels import Region
 
 
 class Status(StrEnum):
@@ -53,4 +54,8 @@ def score_case(
     except (InputError, MemoryError) as error:
         note = f"counted as a miss, since the prediction is unusable: {cause_of(error)}"
         return case(Status.UNREADABLE_PREDICTION, score_without_prediction(reference), note)
-    return case(Status.SCORED, score_labels(labels, reference, tolerance_mm), resampling)
+    assessable = pair.prediction.scheme.regions if pair.prediction.scheme else tuple(Region)
+    lacking = " and ".join(region.short for region in Region if region not in assessable)
+    notes = [resampling, lacking and f"{lacking} not assessable, so scored as missed"]
+    scores = score_labels(labels, reference, tolerance_mm, assessable)
+    return case(Status.SCORED, scores, "; ".join(filter(None, notes)) or None)

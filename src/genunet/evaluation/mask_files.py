@@ -10,12 +10,11 @@ from pathlib import Path
 from genunet.errors import InputError, UsageError
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import LabelScheme
-from genunet.results.folder import stored_scheme
+from genunet.results.folder import LABELS, stored_scheme
 from genunet.sources.layouts import find_exams, volume_folders
 from genunet.sources.names import parse_name
 from genunet.sources.volume_files import SUFFIXES, stem_of
 
-RESULT_LABELS = "labels.nii.gz"
 _VAGUE_WORDS = ("mask", "tumor", "tumour")
 
 
@@ -65,7 +64,7 @@ def _result_masks(folder: Path, files: list[Path]) -> list[MaskFile] | None:
     """The labels in a folder that `segment` wrote; None for any other folder."""
     if (scheme := stored_scheme(folder)) is None:
         return None
-    return [MaskFile(file, folder, scheme=scheme) for file in files if file.name == RESULT_LABELS]
+    return [MaskFile(file, folder, scheme=scheme) for file in files if file.name == LABELS]
 
 
 def _exam_masks(root: Path) -> dict[Path, MaskFile]:

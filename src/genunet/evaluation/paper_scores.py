@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genunet.evaluation.overlap import Overlap
-from genunet.imaging.labels import CLASSES, Labels
+from genunet.imaging.labels import Labels, Tissue
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ WORST_PAPER_SCORES = PaperScores(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 def score_as_paper(prediction: Labels, reference: Labels, voxel_count: int) -> PaperScores:
     """The labels may be cropped from a grid of `voxel_count` voxels whose rest is background."""
-    classes = len(CLASSES)
+    classes = len(Tissue)  # undivided tumor is a class of its own, which no reference has
     pairs = reference * np.uint8(classes) + prediction
     confusion = np.bincount(pairs[pairs > 0], minlength=classes**2).reshape(classes, classes)
     confusion[0, 0] = voxel_count - confusion.sum()

@@ -1,6 +1,6 @@
 """Every score of one case."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -20,6 +20,7 @@ class Outcome(StrEnum):
     MISS = "miss"  # no voxel of the reference's region was found, or there is no prediction
     FALSE_ALARM = "false_alarm"  # only the prediction has the region
     BOTH_EMPTY = "both_empty"
+    NOT_ASSESSABLE = "not_assessable"  # the exam lacked the sequences for it
 
 
 @dataclass(frozen=True)
@@ -47,40 +48,41 @@ class Scores:
 
 
 def score_labels(
-    prediction: Labels, reference: Volume, tolerance_mm: float = conventions.DEFAULT_TOLERANCE_MM
+    prediction: Labels,
+    reference: Volume,
+    tolerance_mm: float = conventions.DEFAULT_TOLERANCE_MM,
+    assessable: Collection[Region] = tuple(Region),
 ) -> Scores:
     """Score `Tissue` labels that lie on the reference's grid."""
     predicted, true = _cropped(prediction, reference.voxels)
-    return Scores(
-        {
-            region: score_region(
-                region.mask(predicted), region.mask(true), reference.grid, tolerance_mm
-            )
-            for region in Region
-        },
-        score_as_paper(predicted, true, reference.voxels.size),
-    )
+    regions = {}
+    for region in Region:
+        found = region.mask(predicted) & (region in assessable)
+        scores = score_region(found, region.mask(true), reference.grid, tolerance_mm)
+        regions[region] = scores if region in assessable else _worst(scores, Outcome.NOT_ASSESSABLE)
+    return Scores(regions, score_as_paper(predicted, true, reference.voxels.size))
 
 
 def score_without_prediction(reference: Volume) -> Scores:
-    """Worse than an empty prediction, which is right wherever the reference lacks a region."""
     empty = score_labels(np.zeros_like(reference.voxels), reference)
-    regions = {
-        region: replace(
-            scores,
-            outcome=Outcome.MISS,
-            dice=0.0,
-            hd95_mm=conventions.HD95_OF_A_MISS_MM,
-            surface_dice=0.0,
-            sensitivity=0.0,
-            precision=0.0,
-            iou=0.0,
-            lesion_dice=0.0,
-            lesion_hd95_mm=conventions.LESION_HD95_OF_A_MISS_MM,
-        )
-        for region, scores in empty.regions.items()
-    }
+    regions = {region: _worst(scores, Outcome.MISS) for region, scores in empty.regions.items()}
     return Scores(regions, WORST_PAPER_SCORES)
+
+
+def _worst(scores: RegionScores, outcome: Outcome) -> RegionScores:
+    """Worse than an empty prediction, which is right wherever the reference lacks a region."""
+    return replace(
+        scores,
+        outcome=outcome,
+        dice=0.0,
+        hd95_mm=conventions.HD95_OF_A_MISS_MM,
+        surface_dice=0.0,
+        sensitivity=0.0,
+        precision=0.0,
+        iou=0.0,
+        lesion_dice=0.0,
+        lesion_hd95_mm=conventions.LESION_HD95_OF_A_MISS_MM,
+    )
 
 
 def score_region(

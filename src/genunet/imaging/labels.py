@@ -74,6 +74,13 @@ class LabelScheme:
         values = {tissue: value for value, tissue in reversed(list(self.tissues.items()))}
         return values | {Tissue.BACKGROUND: 0, Tissue.UNDIVIDED: UNDIVIDED_VALUE}
 
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """Those that its values can express. A result of few sequences has only some."""
+        tissues = set(self.tissues.values())
+        partial = (tuple(Region)[:1], tuple(Region)[1:])
+        return next((part for part in partial if tissues == set(tissues_for(part))), tuple(Region))
+
     def decode(self, values: Labels) -> Labels:
         return _translate(values, self.tissues)
 

@@ -13,6 +13,7 @@ from genunet.imaging.exam import Exam, Sequence
 from genunet.imaging.labels import Region
 from genunet.imaging.volume import Volume
 from genunet.pipeline import extras as extra
+from genunet.pipeline.blas import one_blas_thread
 from genunet.pipeline.description import describe, with_dicom
 from genunet.pipeline.extras import Extra, extras_named
 from genunet.preprocessing.prepare import Prepared, prepare
@@ -55,6 +56,7 @@ class Segmenter:
         """Segment the exam at a path, or the files named as t1=, t1ce=, t2= and flair=."""
         return self.segment_files(_one_exam(path, files), extras_named(save))
 
+    @one_blas_thread()
     def segment_files(self, files: ExamFiles, extras: Collection[Extra] = ()) -> Result:
         inputs = files.hashes()
         regions = self._regions(files.sequences)
@@ -74,9 +76,11 @@ class Segmenter:
         )
         return with_dicom(result, files) if files.is_dicom else result
 
+    @one_blas_thread()
     def prepare(self, exam: Exam) -> Prepared:
         return prepare(exam, self.model.spacing_mm, self.trust_names)
 
+    @one_blas_thread()
     def predict(self, prepared: Prepared) -> Outline:
         regions = self._regions(prepared.sequences)
         with self._one_at_a_time:

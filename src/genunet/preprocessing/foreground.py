@@ -46,13 +46,14 @@ def find_foreground(volume: Volume, name: str) -> Foreground:
     if voxels.dtype.kind != "f":
         low, high = int(np.ceil(low)), int(np.floor(high))  # compares without converting
     mask = (voxels < low) | (voxels > high)
+    if voxels.dtype.kind == "f":
+        mask &= np.isfinite(voxels)
     box = bounding_box(mask)
     assert box is not None  # the sample's brightest voxel is in the mask
     signal = np.subtract(voxels[box], level, dtype=np.float32, order="F")
     mask = mask[box]
-    if voxels.dtype.kind == "f" and not (finite := np.isfinite(signal)).all():
-        signal[~finite] = 0
-        mask &= finite
+    if voxels.dtype.kind == "f":
+        signal[~np.isfinite(signal)] = 0
     affine = volume.grid.crop(box).affine
     flat = float(np.mean((border >= low) & (border <= high)))
     return Foreground(Volume(signal, affine), Volume(mask, affine), flat)

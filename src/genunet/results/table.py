@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from genunet.files import keep_aside, write_csv
+from genunet.files import keep_aside, sha256_of, write_csv
 from genunet.imaging.labels import Region
 
-TABLE = "cohort.csv"
+TABLE, SEAL = "cohort.csv", ".cohort.sha256"
 COLUMNS = [
     "exam",
     "status",
@@ -36,15 +36,17 @@ class Outcome:
 
 
 def remove_table(folder: Path) -> None:
-    """A table with other columns is the user's work, and is renamed instead."""
-    path = folder / TABLE
-    if path.is_file() and not path.read_bytes().startswith(",".join(COLUMNS).encode() + b"\r\n"):
-        keep_aside(path)
-    path.unlink(missing_ok=True)
+    """A table that is not as we wrote it is the user's work, and is renamed instead."""
+    table, seal = folder / TABLE, folder / SEAL
+    if table.is_file() and not (seal.is_file() and seal.read_bytes() == sha256_of(table).encode()):
+        keep_aside(table)
+    table.unlink(missing_ok=True)
+    seal.unlink(missing_ok=True)
 
 
 def write_table(folder: Path, outcomes: Iterable[Outcome]) -> None:
     write_csv(folder / TABLE, COLUMNS, map(_row, sorted(outcomes, key=lambda o: o.name)))
+    (folder / SEAL).write_text(sha256_of(folder / TABLE))
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

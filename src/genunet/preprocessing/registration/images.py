@@ -50,7 +50,7 @@ def blurred(image: Volume, width_mm: Vector | float, spacing_mm: float) -> Volum
 
 
 def nearest(image: Volume, pose: Affine, points: Points) -> NDArray[np.float32]:
-    indices = np.rint(carry(np.linalg.solve(image.affine, pose), points))
+    indices = np.rint(carry(np.linalg.solve(image.affine, pose).astype(float), points))
     places, outside = _places(indices, image.voxels.shape, 0)
     values = image.voxels.ravel("F").take(places, mode="clip")
     values[outside] = np.nan
@@ -59,7 +59,7 @@ def nearest(image: Volume, pose: Affine, points: Points) -> NDArray[np.float32]:
 
 def interpolate(image: Volume, pose: Affine, points: Points) -> tuple[NDArray[np.float32], Points]:
     """Trilinear values at the posed points, and their slopes along the points' own axes."""
-    to_index = np.linalg.solve(image.affine, pose)
+    to_index = np.linalg.solve(image.affine, pose).astype(float)
     indices = carry(to_index, points)
     corner = np.floor(indices)
     u, v, w = indices - corner

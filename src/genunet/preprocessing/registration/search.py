@@ -44,7 +44,7 @@ def _turns() -> list[Vector]:
 
 def _edges(image: Volume, from_cube: Affine) -> NDArray[np.float32]:
     """Five channels whose dot product is the squared cosine between two edges, less its mean."""
-    slopes: Voxels = np.stack(np.gradient(nearest(image, from_cube, CUBE)))
+    slopes: Voxels = np.array(np.gradient(nearest(image, from_cube, CUBE)))
     power = (slopes**2).sum(0)
     known = np.isfinite(power)
     usual = np.sqrt(power[known]).mean() ** 2 if known.any() else 0
