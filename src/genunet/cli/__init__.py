@@ -1,5 +1,7 @@
 """Thin commands over the library. Each imports what it needs when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -47,9 +49,10 @@ for command in (demo, segment, inspect, evaluate, train, export):
 
 
 def main() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # see pipeline/blas.py; it also starts faster
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin from the start
+    # Imports make many objects and no garbage; searching them takes a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

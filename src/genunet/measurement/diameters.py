@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # its submodules load on first use
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from genunet.imaging.volume import Grid, Volume
 from genunet.measurement.chords import Pixels, longest_diameter, longest_perpendicular, spans
@@ -55,7 +55,7 @@ class _Islands:
         # Rows: a pixel's two steps in mm, laid flat. Rounded so that axis order breaks no tie.
         self.pixel = np.linalg.cholesky((steps.T @ steps).round(5)).astype(np.float64)
         slices = np.ascontiguousarray(mask.voxels.T)
-        numbers, count = ndimage.label(slices, _WITHIN_A_SLICE)
+        numbers, count = scipy.ndimage.label(slices, _WITHIN_A_SLICE)
         changes = np.diff(slices, prepend=False, append=False)
         k, j, i = np.unravel_index(np.flatnonzero(changes), changes.shape)
         runs = np.column_stack([k[::2], j[::2], i[::2], i[1::2] - 1])

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # its submodules load on first use
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from genunet.imaging.volume import Grid, Volume
 
@@ -68,7 +68,9 @@ class _Surface:
     def __init__(self, brain: Volume, center: Points, field_of_view: Grid) -> None:
         self.center, self.field_of_view, margin = center, field_of_view, 4
         padded = np.pad(brain.voxels, margin).astype(np.float32)
-        self.blurred = ndimage.gaussian_filter(padded, BLUR_MM / brain.grid.spacing, truncate=2.5)
+        self.blurred = scipy.ndimage.gaussian_filter(
+            padded, BLUR_MM / brain.grid.spacing, truncate=2.5
+        )
         self.to_indices = np.linalg.inv(brain.affine[:3, :3]).T
         self.origin = brain.grid.to_indices(center) + margin
         shell = np.flatnonzero(np.abs(self.blurred - 0.5) < 0.15)
@@ -108,7 +110,7 @@ class _Surface:
 
     def _levels_at(self, points: Points, order: int = 1) -> NDArray[np.float64]:
         indices = np.moveaxis(points @ self.to_indices + self.origin, -1, 0)
-        return ndimage.map_coordinates(self.blurred, indices, np.float64, order)
+        return scipy.ndimage.map_coordinates(self.blurred, indices, np.float64, order)
 
     def _is_seen(self, points: Points) -> NDArray[np.bool_]:
         """Where the scan ends, the mask's surface follows the slices and not the head."""

@@ -1,5 +1,6 @@
 """One exam: prepare, predict, describe. The steps can be called apart."""
 
+import importlib
 import threading
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from genunet.pipeline.description import describe, with_dicom
 from genunet.pipeline.extras import Extra, extras_named
 from genunet.preprocessing.prepare import Prepared, prepare
 from genunet.results.result import Result
+from genunet.runtime import brain_model
 from genunet.runtime.choice import Runtime, open_runtime
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.segmentation.outline import Outline, outline
@@ -44,6 +46,7 @@ class Segmenter:
         self._one_at_a_time = threading.Lock()  # a pass uses every core, and reuses its memory
         loader = ThreadPoolExecutor(1)  # the first exam is read meanwhile
         self._loading = loader.submit(open_runtime, self.model, device, bf16)
+        loader.submit(importlib.import_module, "scipy.ndimage")
         loader.shutdown(wait=False)
 
     @property
@@ -93,6 +96,7 @@ class Segmenter:
                 "sha256": self.model.hashes[GRAPH],
                 "form": self.model.form.value,
                 "runtime": self.runtime.name,
+                "brain_extractor_sha256": brain_model.bundled().sha256,
             },
             "options": {"trust_names": self.trust_names, "save": sorted(map(str, extras))},
             "genunet_version": __version__,
