@@ -15,8 +15,6 @@ from labelled import labelled_exams, region_dice
 import genunet
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region
-from genunet.imaging.volume import Volume
-from genunet.segmentation.outline import outline
 from genunet.segmentation.support import NEEDS_ONE_OF
 
 SUBSETS = [subset for count in (4, 3, 2, 1) for subset in combinations(Sequence, count)]
@@ -35,8 +33,7 @@ def main(folder):
                 print(f"{exam.name}, {' '.join(subset)}, counted as 0: {error}", file=sys.stderr)
                 scores[subset].append([0, 0, 0])
                 continue
-            maps = segmenter.runtime.predict(prepared.image.voxels.T).T
-            found = outline(Volume(maps, prepared.image.affine), prepared.brain, prepared.source)
+            found = segmenter.predict(prepared, tuple(Region))
             scores[subset].append(region_dice(found.labels, truth))
     print("| Sequences | WT | TC | ET |\n|---|---|---|---|")
     for subset, rows in scores.items():

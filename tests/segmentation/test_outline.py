@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
+from genunet.evaluation.overlap import dice
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.resampling import with_spacing
 from genunet.imaging.volume import Volume
 from genunet.segmentation.outline import outline
 from genunet.segmentation.support import assessable_regions
-from genunet.segmentation.uncertainty import expected_dice, mean_over_flips
+from genunet.segmentation.uncertainty import mean_over_flips, sureness
 
 BRAIN = Volume(np.ones((64, 64, 64), bool), np.eye(4))
 TUMOR = (np.s_[4:34, 4:34, 4:34], Tissue.EDEMA, 0.99)
@@ -43,13 +44,13 @@ def test_specks_go_and_second_lesions_stay(side, tissue, probability, kept):
 def test_no_tumor_is_a_confident_answer():
     found = outline(probabilities(), BRAIN, BRAIN.grid)
     assert not found.labels.voxels.any()
-    assert found.expected_dice == dict.fromkeys(Region, 1.0)
+    assert found.sureness == dict.fromkeys(Region, 1.0)
 
 
 def test_a_tumor_that_is_nearly_found_lowers_the_confidence():
     found = outline(probabilities((*TUMOR[:2], 0.4)), BRAIN, BRAIN.grid)
     assert not found.labels.voxels.any()
-    assert found.expected_dice[Region.WHOLE_TUMOR] < 0.1
+    assert found.sureness[Region.WHOLE_TUMOR] < 0.1
 
 
 @pytest.mark.parametrize("spacing", [0.5, 2.0])
@@ -70,12 +71,10 @@ def test_only_what_the_sequences_show_is_labelled(sequences, values):
     assert set(np.unique(outline(maps, BRAIN, BRAIN.grid, regions).labels.voxels)) == values
 
 
-def test_expected_dice_is_the_mean_dice_against_sampled_truths():
-    rng = np.random.default_rng(0)
-    probability = rng.random((40, 40, 40))
-    mask, truths = probability > 0.5, rng.random((20, 40, 40, 40)) < probability
-    wanted = np.mean([2 * (t & mask).sum() / (t.sum() + mask.sum()) for t in truths])
-    assert expected_dice(probability, mask, 1.0) == pytest.approx(wanted, abs=0.005)
+def test_sureness_is_the_dice_of_the_extreme_outlines():
+    probability = np.random.default_rng(0).beta(0.2, 0.2, (40, 40, 40))
+    wanted = dice(probability > 0.95, probability > 0.05)
+    assert sureness(probability, 1.0) == pytest.approx(wanted, abs=0.002)
 
 
 def test_flips_are_undone():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from genunet.networks.config import NetworkConfig
+from genunet.networks.config import LEVELS, NetworkConfig
 from genunet.networks.cubic import cubic_upsample
 from genunet.networks.layers import activation
 
@@ -66,7 +66,7 @@ class BranchDecoder(nn.Module):
 
     def __init__(self, classes: int, config: NetworkConfig) -> None:
         super().__init__()
-        self.a = config.cubic_a
+        self.a, self.stride = config.cubic_a, config.stem_stride * 2 ** (LEVELS - 1)
         width = config.branch_width
         self.entry = nn.Conv3d(config.widths[-1], width, 1)
         self.stages = nn.ModuleList(
@@ -79,4 +79,7 @@ class BranchDecoder(nn.Module):
         maps = self.entry(mask_maps)
         for stage in self.stages:
             maps = stage(cubic_upsample(maps, [2 * n for n in maps.shape[2:]], self.a))
-        return cubic_upsample(self.head(maps), size, self.a)
+        # The fifth level rounds its size up, so the maps may reach past the image's far sides.
+        covered = [n * self.stride for n in mask_maps.shape[2:]]
+        logits = cubic_upsample(self.head(maps), covered, self.a)
+        return logits[..., : size[0], : size[1], : size[2]]

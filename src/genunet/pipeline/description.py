@@ -17,17 +17,21 @@ from genunet.sources.exam_files import ExamFiles
 # The preview's rows: the first of each that the exam has.
 ROWS = ((Sequence.T1CE, Sequence.T1), (Sequence.FLAIR, Sequence.T2))
 NOTABLE_SPECK_MM3 = 100
+TRUST_IN_NOTHING_FOUND = 0.5  # where the sequence that would show a tumor may be the missing one
 
 
 def describe(name: str, prepared: Prepared, found: Outline) -> Result:
     volumes_ml = total_volumes_ml(found.labels, found.regions)
     lesions = find_lesions(found.labels, prepared.brain, found.regions)
+    sure = fmean(found.sureness.values()) if found.sureness else 1.0
     warnings = [*prepared.quality.warnings, *missing_warnings(prepared.sequences)]
     if not lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
         warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
+    if not lesions and len(prepared.sequences) < len(Sequence):
+        warnings.append("with sequences missing, a tumor can be overlooked; check the scans by eye")
+        sure *= TRUST_IN_NOTHING_FOUND
     shown = (next((s for s in row if s in prepared.sequences), None) for row in ROWS)
     images = {sequence: prepared.sequence(sequence) for sequence in shown if sequence}
-    expected = fmean(found.expected_dice.values()) if found.expected_dice else 1.0
     return Result(
         name=name,
         labels=found.labels,
@@ -35,7 +39,7 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
         volumes_ml=volumes_ml,
         lesions=lesions,
         removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
-        confidence=round(expected * prepared.quality.trust, 3),
+        confidence=round(sure * prepared.quality.trust, 3),
         quality=prepared.quality.scores,
         warnings=warnings,
         preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),

@@ -69,8 +69,9 @@ class Segmenter:
         del exam  # its memory serves the network
         if Extra.BRAIN_MASK in extras:
             volumes |= extra.brain_mask(prepared)
-        found = self.predict(prepared)
-        volumes |= self._maps(prepared, regions, extras)
+        found = self.predict(prepared, regions)
+        if extras:
+            volumes |= self._maps(prepared, regions, extras)
         result = replace(
             describe(files.name, prepared, found),
             extra_volumes=volumes,
@@ -84,8 +85,9 @@ class Segmenter:
         return prepare(exam, self.model.spacing_mm, self.trust_names)
 
     @one_blas_thread()
-    def predict(self, prepared: Prepared) -> Outline:
-        regions = self._regions(prepared.sequences)
+    def predict(self, prepared: Prepared, regions: tuple[Region, ...] = ()) -> Outline:
+        """By default, of the regions that the exam's sequences support."""
+        regions = regions or self._regions(prepared.sequences)
         with self._one_at_a_time:
             return outline(self._probabilities(prepared), prepared.brain, prepared.source, regions)
 
@@ -110,20 +112,23 @@ class Segmenter:
             )
         return assessable_regions(sequences)
 
-    def _probabilities(self, prepared: Prepared) -> Volume:
-        return Volume(self.runtime.predict(prepared.image.voxels.T).T, prepared.image.affine)
+    def _probabilities(self, prepared: Prepared, flips: bool = False) -> Volume:
+        image, predict = prepared.image.voxels.T, self.runtime.predict
+        # With a sequence missing the model is less steady, and averaging is worth its time.
+        flips = flips or len(prepared.sequences) < len(Sequence)
+        maps = mean_over_flips(predict, image) if flips else predict(image)
+        return Volume(maps.T, prepared.image.affine)
 
     def _maps(
         self, prepared: Prepared, regions: tuple[Region, ...], extras: Collection[Extra]
     ) -> dict[str, Volume]:
         maps: dict[str, Volume] = {}
-        if Extra.PROBABILITIES in extras:
-            with self._one_at_a_time:
+        with self._one_at_a_time:
+            if Extra.PROBABILITIES in extras:
                 maps |= extra.probability_maps(self._probabilities(prepared), prepared, regions)
-        if Extra.UNCERTAINTY in extras:
-            with self._one_at_a_time:
-                mean = mean_over_flips(self.runtime.predict, prepared.image.voxels.T)
-            maps |= extra.uncertainty_map(Volume(mean.T, prepared.image.affine), prepared, regions)
+            if Extra.UNCERTAINTY in extras:
+                over_flips = self._probabilities(prepared, flips=True)
+                maps |= extra.uncertainty_map(over_flips, prepared, regions)
         return maps
 
 

@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from genunet.errors import InputError, UsageError
+from genunet.runtime.allocator import return_large_blocks
 from genunet.runtime.cpu import limit_threads
 
 THREADS = 2  # one exam is read or written while another is in the network
@@ -105,6 +106,7 @@ class _Worker:
 def _settle_in(threads: int) -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     limit_threads(threads)
+    return_large_blocks()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     return os.getpid()
 

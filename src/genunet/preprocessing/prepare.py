@@ -3,7 +3,6 @@
 Registration and brain extraction are skipped where the images show that they are not needed.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,14 +51,17 @@ def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> P
 
     outline = exam.brain_mask
     if outline is None and len(stripped) < len(found):
-        outline = _extracted([exam.volumes[s].moved(transforms[s]) for s in found], quality)
-    extents = [_extent(outline)] if outline else [f.mask.grid for f in found.values()]
+        ordered = dict.fromkeys([exam.reference_sequence, *found])  # the first gives the axes
+        outline = _extracted([exam.volumes[s].moved(transforms[s]) for s in ordered], quality)
+    # A stripped sequence that had to be moved may have been stripped in the wrong place.
+    bounding = [s for s in found if outline or s not in alignments or not alignments[s].moved]
+    extents = [_extent(outline)] if outline else [found[s].mask.grid for s in bounding]
     grid = _working_grid(exam.reference.canonical().grid, extents, spacing_mm)
 
     image = np.zeros((*grid.shape, len(Sequence)), np.float32, order="F")
     channels = {s: image[..., list(Sequence).index(s)] for s in found}
     shown = {s: _place(found[s], s in stripped, grid, channels[s]) for s in found}
-    brain = _brain(shown, outline, grid)
+    brain = _brain([shown[s] for s in bounding], outline, grid)
     checks.judge_coverage(shown, Volume(brain, grid.affine), quality)
     for sequence, channel in channels.items():
         normalize(channel, brain, sequence.display, out=channel)
@@ -101,8 +103,8 @@ def _place(foreground: Foreground, stripped: bool, grid: Grid, channel: Voxels) 
     return resample_mask(foreground.mask, grid) if stripped else channel != 0
 
 
-def _brain(shown: Mapping[Sequence, Mask], outline: Volume | None, grid: Grid) -> Mask:
+def _brain(shown: list[Mask], outline: Volume | None, grid: Grid) -> Mask:
     brain = np.zeros(grid.shape, bool, order="F")
-    for mask in shown.values():
+    for mask in shown:
         brain |= mask
     return brain & resample_mask(outline, grid) if outline else brain

@@ -9,10 +9,9 @@ from genunet.imaging.labels import CLASSES, Labels, Region, Tissue
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Grid, Volume, Voxels, bounding_box, within
 from genunet.segmentation.specks import remove_specks
-from genunet.segmentation.uncertainty import expected_dice
+from genunet.segmentation.uncertainty import POSSIBLE, sureness
 
 LIKELY = 0.5
-POSSIBLE = 0.05  # below this, a voxel affects neither the labels nor the confidence
 MARGIN_VOXELS = 2
 
 
@@ -21,7 +20,7 @@ class Outline:
     labels: Volume
     regions: tuple[Region, ...] = tuple(Region)  # those that are assessable
     removed_mm3: tuple[float, ...] = ()  # the specks that were taken out
-    expected_dice: dict[Region, float] = field(default_factory=dict)  # where a model drew it
+    sureness: dict[Region, float] = field(default_factory=dict)  # where a model drew it
 
 
 def outline(
@@ -46,8 +45,8 @@ def outline(
     found = _labels(maps, regions)
     removed = remove_specks(found, maps[regions[0]], grid.voxel_mm3)
     canonical.voxels[target_box] = found
-    expected = {r: expected_dice(maps[r], r.mask(found), grid.voxel_mm3) for r in regions}
-    return Outline(labels, regions, removed, expected)
+    sure = {region: sureness(maps[region], grid.voxel_mm3) for region in regions}
+    return Outline(labels, regions, removed, sure)
 
 
 def _labels(maps: dict[Region, Voxels], regions: Collection[Region]) -> Labels:

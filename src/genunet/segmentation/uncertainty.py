@@ -5,19 +5,20 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from genunet.imaging.volume import Mask, Voxels
+from genunet.imaging.volume import Voxels
 
 Channels = NDArray[np.float32]  # (channel, slice, row, column)
 
+POSSIBLE = 0.05
 SMOOTHING_MM3 = 100.0  # so that finding nothing, with nothing suspected, scores 1
 FLIPS = ((), (1, 2), (1, 3), (2, 3))  # each axis is mirrored in half of the passes
 
 
-def expected_dice(probability: Voxels, mask: Mask, voxel_mm3: float) -> float:
-    """The Dice that the mask would have if the probabilities were true."""
+def sureness(probability: Voxels, voxel_mm3: float) -> float:
+    """The Dice between the smallest and the largest outline that the model would accept."""
+    sure, possible = (np.count_nonzero(probability > limit) for limit in (1 - POSSIBLE, POSSIBLE))
     smoothing = SMOOTHING_MM3 / voxel_mm3
-    overlap = float(probability.T[mask.T].sum())
-    return (2 * overlap + smoothing) / (float(probability.sum()) + int(mask.sum()) + smoothing)
+    return float((2 * sure + smoothing) / (sure + possible + smoothing))
 
 
 def mean_over_flips(predict: Callable[[Channels], Channels], image: Channels) -> Channels:

@@ -1,14 +1,13 @@
 """Getting the most from the machine that trains."""
 
-import ctypes
 import platform
 
 import torch
 
 from genunet.errors import UsageError
+from genunet.runtime.allocator import keep_freed_pages
 from genunet.runtime.choice import DEVICES
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's mallopt parameters
 # On smaller maps, oneDNN's bf16 convolutions put stray memory into their weights' gradients.
 LEAST_CPU_BF16_SIDE = 3
 
@@ -21,11 +20,7 @@ def training_device(name: str) -> torch.device:
     if name != "cpu" and torch.cuda.is_available():
         torch.backends.cudnn.benchmark = True
         return torch.device("cuda")
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed tensors' pages: faulting them in again costs as much as the convolutions.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    keep_freed_pages()
     return torch.device("cpu")
 
 
