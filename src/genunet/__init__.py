@@ -47,6 +47,9 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if not _HOMES[name].startswith("training."):
             raise
-        raise UsageError(
-            f"{name} needs {error.name}; in the project's folder, run: pip install '.[train]'"
-        ) from error
+        advice = f"{name} needs {error.name}; in the project's folder, run: pip install '.[train]'"
+
+    def unavailable(*args: Any, **kwargs: Any) -> None:
+        raise UsageError(advice)
+
+    return unavailable

@@ -145,3 +145,36 @@ def test_a_dask_cluster_finishes_after_losing_a_worker(cohort):
     assert [outcome.error for outcome in outcomes] == [None] * 7
     assert redone(genunet.segment_cohort(scans, out)) == []
     assert not list(out.glob(".partial*"))
+
+
+def test_another_exam_of_the_same_name_replaces_nothing(tmp_path):
+    out = tmp_path / "out"
+    for seed, patient in enumerate("AB"):
+        genunet.segment_cohort(write_case(tmp_path / patient / "nifti", seed), out)
+    assert list(table(out)) == ["nifti", "nifti.earlier-1"]
+    genunet.segment_cohort([tmp_path / "A", tmp_path / "B"], out)
+    assert list(table(out)) == ["A_nifti", "B_nifti"]
+
+
+def test_two_models_volumes_never_share_a_table(cohort):
+    scans, out = cohort
+    genunet.segment_cohort(scans / "a", out)
+    summary = json.loads((out / "a" / "summary.json").read_text())
+    summary["model"]["sha256"] = "another"
+    (out / "a" / "summary.json").write_text(json.dumps(summary))
+    genunet.segment_cohort(scans / "b", out)
+    assert [row["whole_tumor_ml"] == "" for row in table(out).values()] == [True, False]
+
+
+def test_a_result_is_not_saved_among_its_scans(cohort, segmenter):
+    with pytest.raises(genunet.UsageError, match="holds the exam's scans"):
+        segmenter.segment(cohort[0] / "a", t1=None).save(cohort[0] / "a")
+
+
+def test_evaluate_keeps_the_users_own_files(cohort, tmp_path):
+    scans, out = cohort
+    genunet.segment_cohort(scans / "a", out)
+    (tmp_path / "summary.csv").write_text("mine")
+    for _ in range(2):
+        genunet.evaluate(out, scans / "a").save(tmp_path)
+    assert [path.read_text() for path in tmp_path.glob("*.edited-*")] == ["mine"]

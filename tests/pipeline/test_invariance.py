@@ -32,7 +32,7 @@ def test_each_sequence_may_have_its_own_axis_order(segmenter, real_exam, real_re
 
 def with_nans(voxels):
     voxels = voxels.astype(np.float32)
-    places = np.random.default_rng(int(voxels.max())).integers(voxels.shape, size=(900, 3))
+    places = np.random.default_rng(int(voxels.max())).integers(voxels.shape, size=(9000, 3))
     voxels[tuple(places.T)] = np.resize([np.nan, np.nan, np.inf], len(places))
     return voxels
 

@@ -45,7 +45,19 @@ def keep_only_t1(folder):
         file_of(folder, sequence).unlink()
 
 
+def blank(box, value):
+    def change(voxels):
+        voxels = voxels.astype("f4")
+        voxels[box] = value
+        return voxels
+
+    return lambda folder: rewrite(folder, "t1ce", change)
+
+
 FAULTS = {
+    "empty slices": (blank(np.s_[:, :, 60:65], 0), "5 of its slices"),
+    "a hole of NaN": (blank(np.s_[100:120, 100:120, 60:80], np.nan), "8.0 mL"),
+    "tumor out of view": (blank(np.s_[:85], 0), "T1ce has no signal in"),
     "truncated": (truncate, "truncated"),
     "absurd size": (claim_absurd_size, "30000 x 30000 x 30000"),
     "all zero": (lambda f: rewrite(f, "flair", np.zeros_like), "FLAIR is blank"),

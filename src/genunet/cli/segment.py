@@ -108,7 +108,7 @@ def _show(outcome: "Outcome") -> None:
     from genunet.results.preview import nothing_found
 
     for path in outcome.kept_aside:
-        complain(f"{outcome.name}: a file that you had changed is kept as {path}")
+        complain(f"{outcome.name}: not overwritten, but kept as {path}")
     if (summary := outcome.summary) is None:
         complain(f"{outcome.name}: {outcome.error}")
         return

@@ -6,13 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from genunet import __version__
+from genunet.errors import UsageError
 from genunet.evaluation.cases import Case
 from genunet.evaluation.paper_scores import PaperScores
 from genunet.evaluation.plot import draw_scores
 from genunet.evaluation.report import Evaluation
 from genunet.evaluation.scores import RegionScores
 from genunet.evaluation.summary import Estimate, Summary
-from genunet.files import make_output_folder, replacing, write_csv, write_json
+from genunet.files import (
+    keep_aside,
+    make_output_folder,
+    read_versioned,
+    replacing,
+    write_csv,
+    write_json,
+)
 from genunet.imaging.labels import Region
 
 FORMAT = "genunet-evaluation"
@@ -26,12 +34,23 @@ SUMMARY_COLUMNS = (
 
 def save(evaluation: Evaluation, folder: Path) -> None:
     make_output_folder(folder)
+    if not _is_ours(folder / "evaluation.json"):
+        for name in ("scores.csv", "summary.csv", "evaluation.json", "scores.png"):
+            if (folder / name).is_file():
+                keep_aside(folder / name)
     case_rows = map(_case_row, evaluation.cases)
     write_csv(folder / "scores.csv", _case_columns(evaluation), map(_rounded, case_rows))
     write_csv(folder / "summary.csv", SUMMARY_COLUMNS, map(_rounded, _summary_rows(evaluation)))
     write_json(folder / "evaluation.json", _document(evaluation))
     with replacing(folder / "scores.png") as partial:
         draw_scores(evaluation, partial)
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return bool(read_versioned(path, FORMAT, FORMAT_VERSION))
+    except UsageError:
+        return False
 
 
 def _document(evaluation: Evaluation) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Many exams into one folder. A bad exam stops no other, and a rerun redoes only what changed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from pathlib import Path
 
@@ -58,7 +58,7 @@ def segment_cohort(
                 outcomes[outcome.name] = outcome
                 finished(outcome)
     finally:
-        if everything := [*outcomes.values(), *_earlier_results(out, outcomes)]:
+        if everything := [*outcomes.values(), *_earlier_results(out, outcomes, setup)]:
             write_table(out, everything)
             write_review_page(out, everything)
     return [outcomes[exam.name] for exam in found]
@@ -84,17 +84,23 @@ def _outcome(future: Future[Outcome], job: Job) -> Outcome:
         return Outcome(job.exam.name, error=cause_of(error))
 
 
-def _earlier_results(out: Path, outcomes: dict[str, Outcome]) -> list[Outcome]:
+def _earlier_results(out: Path, outcomes: dict[str, Outcome], setup: Setup) -> Iterator[Outcome]:
     """The table describes the whole folder, so exams segmented one by one add up."""
-    earlier = []
+    listed = {str(o.summary["inputs"]) for o in outcomes.values() if o.summary}
     for folder in out.iterdir():
-        if folder.name not in outcomes and not folder.name.startswith("."):
-            try:
-                if summary := result_folder.read_summary(folder):
-                    earlier.append(Outcome(folder.name, summary, unchanged=True))
-            except LaterFormatError as error:
-                earlier.append(Outcome(folder.name, error=cause_of(error)))
-    return earlier
+        if folder.name in outcomes or folder.name.startswith("."):
+            continue
+        try:
+            summary = result_folder.read_summary(folder)
+        except LaterFormatError as error:
+            yield Outcome(folder.name, error=cause_of(error))
+            continue
+        if summary is None or str(summary.get("inputs")) in listed:  # it has a new name
+            continue
+        if summary.get("model", {}).get("sha256") == setup.model_sha256:
+            yield Outcome(folder.name, summary, unchanged=True)
+        else:
+            yield Outcome(folder.name, error="its result is from another model; segment it again")
 
 
 def _check_apart(exams: list[ExamFiles], out: Path) -> None:

@@ -24,7 +24,8 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
     volumes_ml = total_volumes_ml(found.labels, found.regions)
     lesions = find_lesions(found.labels, prepared.brain, found.regions)
     sure = fmean(found.sureness.values()) if found.sureness else 1.0
-    warnings = [*prepared.quality.warnings, *missing_warnings(prepared.sequences)]
+    quality = found.quality or prepared.quality
+    warnings = [*quality.warnings, *missing_warnings(prepared.sequences)]
     if not lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
         warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
     if not lesions and len(prepared.sequences) < len(Sequence):
@@ -39,8 +40,8 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
         volumes_ml=volumes_ml,
         lesions=lesions,
         removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
-        confidence=round(sure * prepared.quality.trust, 3),
-        quality=prepared.quality.scores,
+        confidence=round(sure * quality.trust, 3),
+        quality=quality.scores,
         warnings=warnings,
         preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),
     )

@@ -53,9 +53,15 @@ def run_job(job: Job) -> Outcome:
     kept: tuple[Path, ...] = ()
     try:
         if job.folder.exists():
-            if summary := _still_true(job, segmenter):
-                return Outcome(name, summary, unchanged=True)
-            kept = tuple(result_folder.clear(job.folder))
+            # Asked first, since a model that cannot load must not cost the earlier result.
+            provenance = segmenter.provenance(job.extras)
+            earlier, inputs = result_folder.read_summary(job.folder), _inputs(job.exam)
+            if earlier and inputs and _still_true(job, earlier, provenance | {"inputs": inputs}):
+                return Outcome(name, earlier, unchanged=True)
+            if earlier and inputs and _of_another_exam(earlier, job.exam, inputs):
+                kept = (result_folder.set_aside(job.folder),)
+            else:
+                kept = tuple(result_folder.clear(job.folder))
         segmenter.segment_files(job.exam, job.extras).save(job.folder, job.labels)
         return Outcome(name, result_folder.read_summary(job.folder), kept_aside=kept)
     except Exception as error:
@@ -64,15 +70,20 @@ def run_job(job: Job) -> Outcome:
         return Outcome(name, error=cause_of(error), kept_aside=kept)
 
 
-def _still_true(job: Job, segmenter: Segmenter) -> dict[str, Any] | None:
-    # Asked first, since a model that cannot load must not cost the earlier result.
-    wanted = segmenter.provenance(job.extras) | {"exam": job.exam.name}
-    if (summary := result_folder.read_summary(job.folder)) is None:
-        return None
+def _inputs(exam: ExamFiles) -> dict[str, Any] | None:
     try:
-        wanted["inputs"] = job.exam.hashes()
-    except (InputError, OSError):
+        return exam.hashes()
+    except (InputError, OSError):  # reported when it is segmented, after the old result has gone
         return None
-    same = all(summary.get(key) == value for key, value in wanted.items())
-    same = same and summary["labels"]["scheme"] == job.labels
-    return summary if same and result_folder.is_whole(job.folder, summary) else None
+
+
+def _still_true(job: Job, summary: dict[str, Any], provenance: dict[str, Any]) -> bool:
+    same = all(summary.get(key) == value for key, value in provenance.items())
+    same = same and summary["exam"] == job.exam.name and summary["labels"]["scheme"] == job.labels
+    return same and result_folder.is_whole(job.folder, summary)
+
+
+def _of_another_exam(summary: dict[str, Any], exam: ExamFiles, inputs: dict[str, Any]) -> bool:
+    """It came from another place, and from none of the same scans."""
+    shared = any(scan in summary.get("inputs", {}).values() for scan in inputs.values())
+    return summary.get("source_id") != exam.source_id and not shared

@@ -4,6 +4,7 @@ import importlib
 import threading
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,19 @@ from typing import Any
 from genunet import __version__
 from genunet.errors import InputError, UsageError
 from genunet.imaging.exam import Exam, Sequence
-from genunet.imaging.labels import Region
+from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.volume import Volume
 from genunet.pipeline import extras as extra
 from genunet.pipeline.blas import one_blas_thread
 from genunet.pipeline.description import describe, with_dicom
 from genunet.pipeline.extras import Extra, extras_named
+from genunet.preprocessing.checks import judge_tumor_coverage
 from genunet.preprocessing.prepare import Prepared, prepare
 from genunet.results.result import Result
 from genunet.runtime import brain_model
 from genunet.runtime.choice import Runtime, open_runtime
 from genunet.runtime.model_folder import GRAPH, ModelFolder
-from genunet.segmentation.outline import Outline, outline
+from genunet.segmentation.outline import LIKELY, Outline, outline
 from genunet.segmentation.support import assessable_regions
 from genunet.segmentation.uncertainty import mean_over_flips
 from genunet.sources.exam_files import ExamFiles
@@ -54,7 +56,7 @@ class Segmenter:
         return self._loading.result()
 
     def segment(
-        self, path: PathLike | None = None, *, save: Iterable[str] = (), **files: PathLike
+        self, path: PathLike | None = None, *, save: Iterable[str] = (), **files: PathLike | None
     ) -> Result:
         """Segment the exam at a path, or the files named as t1=, t1ce=, t2= and flair=."""
         return self.segment_files(_one_exam(path, files), extras_named(save))
@@ -76,7 +78,8 @@ class Segmenter:
             describe(files.name, prepared, found),
             extra_volumes=volumes,
             transforms=prepared.transforms if Extra.TRANSFORMS in extras else {},
-            provenance={"inputs": inputs, **self.provenance(extras)},
+            provenance={"inputs": inputs, "source_id": files.source_id, **self.provenance(extras)},
+            source_folder=files.folder,
         )
         return with_dicom(result, files) if files.is_dicom else result
 
@@ -89,7 +92,12 @@ class Segmenter:
         """By default, of the regions that the exam's sequences support."""
         regions = regions or self._regions(prepared.sequences)
         with self._one_at_a_time:
-            return outline(self._probabilities(prepared), prepared.brain, prepared.source, regions)
+            probabilities = self._probabilities(prepared)
+            found = outline(probabilities, prepared.brain, prepared.source, regions)
+            tumor = probabilities.voxels[..., Tissue.BACKGROUND] < LIKELY
+        quality = deepcopy(prepared.quality)
+        judge_tumor_coverage(tumor & prepared.brain.voxels, prepared.blind, quality)
+        return replace(found, quality=quality)
 
     def provenance(self, extras: Collection[Extra]) -> dict[str, Any]:
         """All that a result depends on, besides its inputs."""
@@ -140,14 +148,17 @@ def segment(
     bf16: bool = True,
     trust_names: bool = False,
     save: Iterable[str] = (),
-    **files: PathLike,
+    **files: PathLike | None,
 ) -> Result:
     """Segment one exam. Nothing is written until `Result.save`."""
     segmenter = Segmenter(model, device=device, bf16=bf16, trust_names=trust_names)
     return segmenter.segment(path, save=save, **files)
 
 
-def _one_exam(path: PathLike | None, files: dict[str, PathLike]) -> ExamFiles:
+def _one_exam(path: PathLike | None, named: dict[str, PathLike | None]) -> ExamFiles:
+    if "labels" in named:
+        raise UsageError("labels= belongs to Result.save and segment_cohort")
+    files = {role: file for role, file in named.items() if file is not None}
     if (path is None) == (not files):
         raise UsageError("give either an exam's path, or its files as t1=, t1ce=, t2= and flair=")
     if path is None:

@@ -4,7 +4,7 @@ That is judged from the images: equal grids do not prove it, and neither do equa
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,8 +63,9 @@ def _found_in_place(
     fixed: Foreground, others: Mapping[Sequence, Foreground]
 ) -> dict[Sequence, Alignment]:
     probe = Probe(fixed)
+    # A blurred sequence agrees weakly even in place. Here only its distance is worth a flag.
     found = {
-        sequence: _alignment(match, probe.cranium, PREPARED_RESIDUAL_MM)
+        sequence: _alignment(replace(match, agreement=1.0), probe.cranium, PREPARED_RESIDUAL_MM)
         for sequence, foreground in others.items()
         if (match := probe.match(foreground))
     }

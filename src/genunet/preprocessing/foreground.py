@@ -6,6 +6,7 @@ import numpy as np
 
 from genunet.errors import InputError
 from genunet.imaging.volume import Affine, Volume, bounding_box
+from genunet.preprocessing.gaps import border_of, check_no_empty_slices, mend_nans
 
 # Interpolation leaves faint ripples in a flat background; a share of the bright voxels' level.
 RIPPLE = 0.01
@@ -27,11 +28,9 @@ class Foreground:
 
 def find_foreground(volume: Volume, name: str) -> Foreground:
     """The background is whatever value fills the border, which need not be zero."""
-    volume = volume.canonical()
+    volume = mend_nans(volume.canonical(), name)
     voxels = volume.voxels
-    border = np.concatenate(
-        [np.moveaxis(voxels, axis, 0)[[0, -1], ::2, ::2].ravel() for axis in range(3)]
-    )
+    border = border_of(voxels)
     border = np.where(np.isfinite(border), border, 0)
     level = float(np.median(border))
     sample = np.abs(voxels[::4, ::4, ::2].astype(np.float64) - level)
@@ -46,12 +45,11 @@ def find_foreground(volume: Volume, name: str) -> Foreground:
     if voxels.dtype.kind != "f":
         low, high = int(np.ceil(low)), int(np.floor(high))  # compares without converting
     mask = (voxels < low) | (voxels > high)
-    if voxels.dtype.kind == "f":
-        mask &= np.isfinite(voxels)
     box = bounding_box(mask)
     assert box is not None  # the sample's brightest voxel is in the mask
     signal = np.subtract(voxels[box], level, dtype=np.float32, order="F")
     mask = mask[box]
+    check_no_empty_slices(mask, name)
     if voxels.dtype.kind == "f":
         signal[~np.isfinite(signal)] = 0
     affine = volume.grid.crop(box).affine

@@ -30,6 +30,7 @@ class Prepared:
     source: Grid  # the way back: where the labels belong
     transforms: dict[Sequence, Affine]  # from each sequence's world to the reference's
     quality: Quality
+    blind: dict[Sequence, Mask]  # where in the brain a sequence has no signal at all
 
     @property
     def sequences(self) -> tuple[Sequence, ...]:
@@ -63,13 +64,14 @@ def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> P
     shown = {s: _place(found[s], s in stripped, grid, channels[s]) for s in found}
     brain = _brain([shown[s] for s in bounding], outline, grid)
     checks.judge_coverage(shown, Volume(brain, grid.affine), quality)
+    blind = {sequence: (channel == 0) & brain for sequence, channel in channels.items()}
     for sequence, channel in channels.items():
         normalize(channel, brain, sequence.display, out=channel)
     checks.check_distinct(channels, brain)
     if not trust_names:
         check_contrast(channels, brain, spacing_mm, quality)
     volumes = Volume(image, grid.affine), Volume(brain, grid.affine)
-    return Prepared(*volumes, exam.reference.grid, transforms, quality)
+    return Prepared(*volumes, exam.reference.grid, transforms, quality, blind)
 
 
 def _extracted(volumes: list[Volume], quality: Quality) -> Volume:
@@ -77,7 +79,12 @@ def _extracted(volumes: list[Volume], quality: Quality) -> Volume:
 
     mask = brain.extract_brain(volumes, bf16=False)  # its edge decides every voxel's scale
     limits = brain.STOP_BELOW, brain.FLAG_BELOW
-    quality.judge("brain_mask", mask.score, f"doubtful brain mask: {mask.doubt}", limits)
+    quality.judge(
+        "brain_mask",
+        mask.score,
+        f"doubtful brain mask: {mask.doubt}; is it a scan of a whole head?",
+        limits,
+    )
     return mask.probability
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,12 @@ def clear(folder: Path) -> list[Path]:
     with suppress(OSError):  # the user's own files keep it
         folder.rmdir()
     return sorted(kept)
+
+
+def set_aside(folder: Path) -> Path:
+    """Rename a whole result, so that another exam of the same name can take its place."""
+    names = (folder.with_name(f"{folder.name}.earlier-{number}") for number in count(1))
+    return folder.rename(next(name for name in names if not name.exists()))
 
 
 def publish(

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from genunet.errors import UsageError
 from genunet.imaging.exam import Sequence, reference_among
 from genunet.imaging.labels import BRATS_2023, LabelScheme, Region, scheme_named, tissues_for
 from genunet.imaging.volume import Affine, Volume
@@ -35,6 +36,7 @@ class Result:
     extra_volumes: dict[str, Volume] = field(default_factory=dict, repr=False)
     transforms: dict[Sequence, Affine] = field(default_factory=dict, repr=False)
     dicom: dict[str, bytes] = field(default_factory=dict, repr=False)  # they name the patient
+    source_folder: Path | None = field(default=None, repr=False)
 
     def summary(self, scheme: LabelScheme = BRATS_2023) -> dict[str, Any]:
         regions = [region for region in Region if self.volumes_ml[region] is not None]
@@ -55,6 +57,8 @@ class Result:
 
     def save(self, folder: str | Path, labels: str = BRATS_2023.name) -> None:
         """Write labels.nii.gz, preview.png, summary.json and whatever else the result holds."""
+        if self.source_folder and Path(folder).resolve() == self.source_folder.resolve():
+            raise UsageError("that folder holds the exam's scans; save the result in another")
         scheme = scheme_named(labels)
         encoded = Volume(scheme.encode(self.labels.voxels), self.labels.affine)
         files = {

@@ -32,7 +32,7 @@ class Outcome:
     summary: Mapping[str, Any] | None = field(default=None, repr=False)
     error: str | None = None
     unchanged: bool = False  # an earlier run's result still holds
-    kept_aside: tuple[Path, ...] = ()  # files that the user had edited
+    kept_aside: tuple[Path, ...] = ()  # the user's edits, or another exam's result of this name
 
 
 def remove_table(folder: Path) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from genunet.imaging.labels import CLASSES, Labels, Region, Tissue
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Grid, Volume, Voxels, bounding_box, within
+from genunet.preprocessing.checks import Quality
 from genunet.segmentation.specks import remove_specks
 from genunet.segmentation.uncertainty import POSSIBLE, sureness
 
@@ -21,6 +22,7 @@ class Outline:
     regions: tuple[Region, ...] = tuple(Region)  # those that are assessable
     removed_mm3: tuple[float, ...] = ()  # the specks that were taken out
     sureness: dict[Region, float] = field(default_factory=dict)  # where a model drew it
+    quality: Quality | None = None  # the exam's, with what is known only once the tumor is
 
 
 def outline(

@@ -13,7 +13,7 @@ from genunet.imaging.exam import Exam, Sequence, reference_among
 from genunet.imaging.volume import Volume
 from genunet.sources.archives import content_hash
 from genunet.sources.dicom.series import DicomSeries
-from genunet.sources.identity import Identity
+from genunet.sources.identity import Identity, code_of
 from genunet.sources.volume_files import read_volume, reading
 
 if TYPE_CHECKING:
@@ -59,6 +59,12 @@ class ExamFiles:
         if not self.sequences:
             return self.identity is not None
         return isinstance(self.sequences[reference_among(self.sequences)], DicomSeries)
+
+    @property
+    def source_id(self) -> str | None:
+        """Tells apart volume files of one name in different places. A pseudonym needs no help."""
+        paths = [str(s.path) for s in self.sequences.values() if isinstance(s, SequenceFile)]
+        return code_of(min(paths), length=12) if paths and not self.identity else None
 
     def check(self) -> None:
         if self.problem:

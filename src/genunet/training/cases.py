@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,6 +101,18 @@ def check_and_cache(
     return [outcome for outcome in outcomes if isinstance(outcome, Case)]
 
 
+def remarks(cases: list[Case]) -> Iterator[str]:
+    """What is worth a look, though it does not keep a case out."""
+    first_with_image: dict[str, Case] = {}
+    for case in cases:
+        yield from (f"{case.name}: {warning}" for warning in case.facts["warnings"])
+        if not any(case.facts["counts"][1:]):
+            yield f"{case.name}: its labels hold no tumor"
+        if (first := first_with_image.setdefault(case.facts["image_hash"], case)) is not case:
+            labels = "the same" if first.facts["counts"] == case.facts["counts"] else "other"
+            yield f"{case.name}: the same scans as {first.name}, with {labels} labels"
+
+
 def _check_complete(exam: ExamFiles) -> None:
     if exam.problem:
         raise InputError(exam.problem)
@@ -136,7 +148,8 @@ def _cached(
     for suffix, array in ((".image.npy", image), (".labels.npy", labels)):
         with replacing(case.cache.with_suffix(suffix)) as partial:
             np.save(partial, array)
-    write_json(case.cache.with_suffix(".json"), _facts(image, labels, prepared.brain.voxels.T))
+    facts = _facts(image, labels, prepared.brain.voxels.T)
+    write_json(case.cache.with_suffix(".json"), facts | {"warnings": prepared.quality.warnings})
     return case
 
 

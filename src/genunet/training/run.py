@@ -12,7 +12,7 @@ from genunet.networks.config import Form
 from genunet.runtime.cuda import load_network
 from genunet.runtime.model_folder import ModelFolder
 from genunet.training import hardware
-from genunet.training.cases import Case, check_and_cache, find_labelled
+from genunet.training.cases import Case, check_and_cache, find_labelled, remarks
 from genunet.training.export import export, missing_packages
 from genunet.training.holdout import mean_dice
 from genunet.training.loop import run_to_budget
@@ -59,6 +59,8 @@ def train(
             cases = check_and_cache(
                 exams, scheme, chosen.data.spacing_mm, folder.cache, advance, trust_names
             )
+        for remark in remarks(cases):
+            report(remark)
         record = _record_of_cases(folder, cases, chosen, parent)
         record |= {
             "settings": chosen.model_dump(mode="json"),
@@ -76,6 +78,10 @@ def train(
         elif parent:
             trainer.network.load_state_dict(load_network(parent).state_dict())
         folder.write(record)
+        if not folder.started:  # a run that is killed at once must resume as this same run
+            trainer.save(folder.checkpoint)
+        if chosen.data.holdout and not held_out:
+            report("No patient can be held out: too few, or the starting weights have seen them.")
         report(
             f"Training on {len(training)} of {len(cases)} cases, {len(held_out)} held out, "
             f"in {'bf16' if trainer.bf16 else 'fp32'} on {record['hardware']}."
