@@ -31,7 +31,7 @@ from genunet.errors import InputError, UsageError
 from genunet.imaging.exam import Sequence
 from genunet.sources import archives
 from genunet.sources.key import KEY_FILE, write_key
-from genunet.sources.layouts import exam_from_files, find_exams
+from genunet.sources.layouts import exam_from_files, find_exams, survey
 
 
 def key_rows(folder):
@@ -220,3 +220,33 @@ def test_names_and_birth_dates_appear_only_in_the_key(tmp_path, caplog):
     assert "cannot be read: no such file" in text
     assert [word for word in ("ller", "hans", "1956", "4711") if word in text] == []
     assert {row["source"].rpartition(os.sep)[2] for row in key_rows(tmp_path)} >= {"Hans.zip"}
+
+
+@pytest.mark.parametrize("blank", ["PatientBirthDate", "StudyDate"])
+def test_a_blank_date_makes_no_second_exam(tmp_path, blank):
+    write(tmp_path, slices())
+    name = only_exam(tmp_path).name
+    write(tmp_path, slices(None, "FLAIR", 2, **{blank: ""}))
+    assert (only_exam(tmp_path).name, len(only_exam(tmp_path).sequences)) == (name, 2)
+    write(tmp_path, slices(None, "T1", 3, **{blank: "19800101"}))
+    assert len(find_exams([tmp_path])) == 3  # it could belong to either
+
+
+@pytest.mark.parametrize("ending", [".7z", ".tar.gz", ".RAR"])
+def test_other_archives_are_listed_without_their_names(tmp_path, ending):
+    folder = tmp_path / "export"
+    folder.mkdir()
+    (folder / f"Mueller{ending}").write_bytes(b"packed")
+    for place in (folder, folder / f"Mueller{ending}", zipped(folder, tmp_path / "outer.zip")):
+        exam = only_exam(place)
+        assert "not opened" in exam.problem
+        assert "Mueller" not in exam.name + exam.problem
+    write_study(folder / "Mueller")
+    assert only_exam(folder).problem is None
+
+
+def test_a_data_sets_own_download_is_listed_but_no_exam(tmp_path):
+    write_volumes(tmp_path / "case", "t2", "seg")
+    (tmp_path / "download.tar").write_bytes(b"packed")
+    assert only_exam(tmp_path).name == "case"
+    assert "not opened" in survey([tmp_path])[-1].exam.problem

@@ -112,3 +112,17 @@ def test_inspect_shows_each_choice_with_its_reason(tmp_path):
         "missing T1, T2, FLAIR",
         "Exams: 1 ready, 0 with a problem",
     ]
+
+
+def test_inspect_does_not_call_a_t1_alone_ready(tmp_path):
+    command = [sys.executable, "-m", "genunet", "inspect", write_study(tmp_path, ["T1"])]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stdout.splitlines()[-1]) == (1, "Exams: 0 ready, 1 with a problem")
+    assert "a T1 alone" in run.stdout
+
+
+def test_the_plan_is_written_though_nobody_reads_the_listing(tmp_path):
+    command = [sys.executable, "-m", "genunet", "inspect", write_study(tmp_path / "in")]
+    with subprocess.Popen([*command, "-o", tmp_path / "plan.csv"], stdout=subprocess.PIPE) as run:
+        run.stdout.close()
+    assert len(only_exam(tmp_path / "plan.csv").sequences) == 4

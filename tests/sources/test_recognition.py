@@ -91,14 +91,14 @@ def test_before_and_after_contrast(series, expected):
     assert ["doubt" if v.doubt else v.sequence for v in found] == expected
 
 
-WHOLE = {"shape": (12, 12, 24), "spacing": (10, 10, 5)}
+WHOLE = {"shape": (18, 18, 28), "spacing": (10, 10, 5)}
 
 
 @pytest.mark.parametrize(
     ("worse", "attributes", "why"),
     [
         ({"shape": (12, 12, 12), "spacing": (15, 15, 15)}, {}, "thinner slices"),
-        ({"shape": (8, 8, 8), "spacing": (1, 1, 1)}, {}, "whole brain"),
+        ({"shape": (8, 8, 8), "spacing": (1, 1, 1)}, {}, "more of a brain"),
         (WHOLE, {"ImageType": ["DERIVED", "SECONDARY"]}, "original"),
     ],
 )
@@ -129,3 +129,28 @@ def test_what_may_be_a_missing_sequence_is_a_warning(tmp_path, name, attributes,
     exam = only_exam(tmp_path).read()
     assert list(exam.volumes) == ["t2"]
     assert [warned in warning for warning in exam.warnings] == [True] * bool(warned)
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes", "used", "maybe"),
+    [
+        ("AX T1 BRAIN/IAC", {}, "t1", ()),
+        ("HEAD T2", {"BodyPartExamined": "CSPINE"}, "t2", ()),
+        ("T2W_TSE DRIVE", {"RepetitionTime": 4500, "EchoTime": 100}, "t2", ()),
+        ("T2W_3D DRIVE", {"RepetitionTime": 1500, "EchoTime": 250}, None, ("t2",)),
+        ("AX T1 POST", {"BodyPartExamined": "CSPINE"}, None, ("t1ce",)),
+        ("COR T1 POST ORBITS", {}, None, ("t1ce",)),
+        ("SAG T2 L SPINE", {}, None, ()),
+    ],
+)
+def test_what_may_show_the_brain_is_used_or_kept_in_mind(name, attributes, used, maybe):
+    (verdict,) = verdicts({"SeriesDescription": name} | attributes)
+    assert (verdict.sequence, verdict.maybe) == (used, maybe)
+
+
+@pytest.mark.parametrize(("slices_of_3_mm", "winner"), [(36, "series 1"), (56, "series 2")])
+def test_a_coronal_series_must_span_the_brains_length(tmp_path, slices_of_3_mm, winner):
+    axial = noise(shape=(23, 23, 26), spacing=(10, 10, 5.5))
+    coronal = noise(shape=(80, 80, slices_of_3_mm), spacing=(3, 3, 3), degrees=(90, 0, 0))
+    write(tmp_path, slices(axial) + slices(coronal, number=2))
+    assert labels_of(only_exam(tmp_path))["t2"].startswith(winner)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from genunet.imaging.exam import Sequence
+from genunet.sources.contrast_words import Said, said_by_tag
 from genunet.sources.words import Words, unwanted_named, weighting_named, words_of
 
-_NO_AGENT = re.compile(r"(?i)[\W0]*(no|none|n/?a|nil|nein|non|kein\w*|ohne|sans|nativ\w*)?\b[\W0]*")
 _CONTRASTS = {"T1": Sequence.T1, "T2": Sequence.T2, "FLUID_ATTENUATED": Sequence.FLAIR}
 
 
@@ -25,7 +25,7 @@ class Acquisition:
     b_value: float = 0
     stated_contrast: str = ""  # enhanced DICOM names its own
     body_part: str = ""
-    has_agent: bool = False
+    agent: Said = Said.NOTHING  # what the contrast tags say
     start_s: float | None = None  # since midnight
 
     @property
@@ -65,7 +65,6 @@ def acquisition_from(
     protocol = words_of(text_of(value("ProtocolName")))  # often the whole study's
     telling = description if unwanted_named(description) else ()
     named = (words for words in (description, protocol, name) if weighting_named(words))
-    agent = text_of(value("ContrastBolusAgent") or value("ContrastBolusIngredient"))
     return Acquisition(
         words=telling or next(named, description or protocol or name),
         image_type=_codes(value("ImageType")) | _codes(value("ComplexImageComponent")),
@@ -77,9 +76,18 @@ def acquisition_from(
         b_value=number_of(value("DiffusionBValue")),
         stated_contrast=text_of(value("AcquisitionContrast")).upper(),
         body_part=text_of(value("BodyPartExamined")).upper(),
-        has_agent=bool(agent) and not _NO_AGENT.fullmatch(agent),
+        agent=_agent(value),
         start_s=_seconds(text_of(value("AcquisitionTime") or value("SeriesTime"))),
     )
+
+
+def _agent(value: Callable[[str], Any]) -> Said:
+    text = text_of(value("ContrastBolusAgent")) or text_of(value("ContrastBolusIngredient"))
+    said = said_by_tag(text, words_of(text))
+    # Scanners write a volume of 0 by default, so only a positive one says anything.
+    if number_of(value("ContrastBolusVolume")) > 0 and said in (Said.NOTHING, Said.MAYBE_AFTER):
+        return Said.AFTER
+    return said
 
 
 def text_of(value: Any) -> str:

@@ -22,6 +22,7 @@ MAX_RATIO = 100  # scans shrink 2 to 10 times
 ANY_RATIO_BYTES = 2 * 10**9  # masks shrink 1000 times, but are few
 MAX_NESTING = 2
 DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_OTHER_ARCHIVE = re.compile(r"(?i)\.(7z|rar|tar(\.\w{1,3})?|tgz|tbz2?|txz|iso|zipx|(7z|zip)\.001)$")
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
@@ -33,6 +34,12 @@ class _Archive:
 
 def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
+
+
+def unopened_stem(name: str) -> str | None:
+    """The name without its ending, if it is an archive of a kind that is not opened."""
+    found = _OTHER_ARCHIVE.search(name)
+    return name[: found.start()] if found else None
 
 
 def open_file(path: Path) -> IO[bytes]:

@@ -12,10 +12,12 @@ from genunet.sources.exam_files import ExamFiles, SequenceFile
 from genunet.sources.findings import UNDECIDED, Candidate, Finding
 from genunet.sources.words import contrast_named
 
-WHOLE_BRAIN_MM = 100
+BRAIN_MM = (140, 170, 130)  # wide, long and high
+CLEARLY_MORE = 0.1  # of a brain
 CLEARLY = 1.4  # the ratio at which a size counts as better
 MAX_LISTED = 4
 ADVICE = "choose in the plan that `genunet inspect -o plan.csv` writes"
+_REGIONS = known.UNWANTED["another part of the body"] | {"postfossa", "fossa"}
 
 Rivals = list[Candidate]
 
@@ -97,8 +99,18 @@ def _least(size: Callable[[Grid], float]) -> Callable[[Rivals], Rivals]:
     return keep
 
 
-def _covers_brain(c: Candidate) -> bool:
-    return c.grid is not None and (c.grid.spacing * c.grid.shape).min() >= WHOLE_BRAIN_MM
+def _coverage(grid: Grid | None) -> float:
+    """The share of a brain's width, length and height that fits into it, multiplied."""
+    if grid is None:
+        return 0
+    directions = grid.affine[:3, :3] / grid.spacing
+    brain_mm = np.linalg.norm(directions.T * BRAIN_MM, axis=1)
+    return float(np.minimum(grid.spacing * grid.shape / brain_mm, 1).prod())
+
+
+def _covering_most(rivals: Rivals) -> Rivals:
+    most = max(_coverage(c.grid) for c in rivals)
+    return [c for c in rivals if _coverage(c.grid) >= most - CLEARLY_MORE]
 
 
 def _is_axial(c: Candidate) -> bool:
@@ -119,7 +131,8 @@ def _is_processed(c: Candidate) -> bool:
 
 
 _MERITS: dict[str, Callable[[Rivals], Rivals]] = {
-    "covers the whole brain": _having(_covers_brain),
+    "covers more of a brain": _covering_most,
+    "is not named for a smaller or other region": _having(lambda c: not _is_named(c, _REGIONS)),
     # An unmarked T1 beside one named "pre" is likely the one after contrast.
     "is named as before contrast": _having(
         lambda c: c.sequence is Sequence.T1 and contrast_named(c.acquisition.words) is False

@@ -9,7 +9,7 @@ from genunet.imaging.exam import Sequence, reference_among
 from genunet.sources.dicom_search import find_studies
 from genunet.sources.exam_files import BRAIN_MASK, ExamFiles, SequenceFile
 from genunet.sources.findings import Candidate
-from genunet.sources.identity import Identity
+from genunet.sources.identity import Identity, patients_of
 from genunet.sources.volume_exams import exam_at, named_exams
 from genunet.sources.volume_files import image_stem
 from genunet.sources.walk import Folder, absolute, walk
@@ -53,7 +53,7 @@ def assemble(exam: ExamFiles, parts: Parts, use_pseudonym: bool = False) -> Exam
         exam = replace(exam, folder=main.folder, identity=identity)
         if use_pseudonym:
             exam = replace(exam, name=main.name, case=main.name)
-        if len({who.patient for who in identities}) > 1:
+        if len(set(patients_of(identities))) > 1:
             problems.append("its series are of different patients")
         elif len({who.study_date or who.study_uid for who in identities}) > 1:
             problems.append("its series are of different visits")

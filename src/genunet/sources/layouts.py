@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from genunet.errors import InputError, UsageError
-from genunet.sources.archives import is_zip
+from genunet.sources.archives import is_zip, unopened_stem
 from genunet.sources.brain_masks import with_masks_beside
 from genunet.sources.dicom_search import Progress, find_studies, no_progress, unnamed_failure
 from genunet.sources.exam_files import ExamFiles
@@ -54,11 +54,13 @@ def _search(paths: list[Path], progress: Progress) -> list[Finding]:
         volumes = [finding for finding in volumes if finding.is_exam]
     failures = [
         unnamed_failure(folder.path, folder.problem)
-        if studies or is_zip(folder.path.name)
+        if studies or is_zip(folder.path.name) or unopened_stem(folder.path.name)
         else Finding(replace(exam_at(folder.path), problem=folder.problem))
         for folder in folders
         if folder.problem
     ]
+    if any(finding.exam.labels for finding in volumes):  # a data set, beside its own download
+        failures = [replace(f, is_exam=not unopened_stem(f.exam.folder.name)) for f in failures]
     return studies + volumes + failures
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from genunet.imaging.exam import Sequence
 from genunet.sources import vocabulary as known
 from genunet.sources.acquisition import Acquisition
-from genunet.sources.words import contrast_named, unwanted_named, weighting_named
+from genunet.sources.contrast_timing import ExamContrast, Timing
+from genunet.sources.words import unwanted_named, weighting_named
 
-LATER_S = (30, 3 * 3600)  # by how much one series follows another of the same sitting
 _IMAGE_TYPES = {
     "a scout": {"LOCALIZER", "SCOUT"},
     "diffusion": {"DIFFUSION", "ADC", "EADC", "TRACEW", "FA"},
@@ -36,27 +36,13 @@ class Verdict:
     doubt: str | None = None  # why it must not be used unless the user says so
 
 
-@dataclass(frozen=True)
-class _Contrast:
-    """What an exam as a whole says of it."""
-
-    agent_is_trusted: bool
-    times_s: set[float]  # of the series known to be from after it
-    several_t1s: bool
-
-
 def recognize(images: list[Acquisition]) -> list[Verdict]:
     """Together, since only the whole exam shows when contrast was given."""
     verdicts = [_weighting(image) for image in images]
     t1s = [image for image, v in zip(images, verdicts, strict=True) if v.sequence is Sequence.T1]
-    # Some scanners write the agent into every series, also into those before the injection.
-    false_agent = any(i.has_agent and contrast_named(i.words) is False for i in t1s)
-    trusted = not (false_agent or (len(t1s) > 1 and all(i.has_agent for i in images)))
-    injected = (i for i in images if contrast_named(i.words) or (i.has_agent and trusted))
-    times = {image.start_s for image in injected if image.start_s is not None}
-    exam = _Contrast(trusted, times, several_t1s=len(t1s) > 1)
+    exam = ExamContrast(images, t1s)
     return [
-        _before_or_after(image, verdict, exam)
+        _before_or_after(verdict, exam.timing_of(image), several_t1s=len(t1s) > 1)
         if Sequence.T1 in (verdict.sequence, *verdict.maybe)
         else verdict
         for image, verdict in zip(images, verdicts, strict=True)
@@ -67,6 +53,8 @@ def _weighting(image: Acquisition) -> Verdict:
     if unwanted := _unwanted(image):
         return Verdict(None, unwanted)
     verdict = _by_name_and_physics(image)
+    if unlikely := _unlikely(image):
+        return Verdict(None, unlikely, (verdict.sequence,) if verdict.sequence else ())
     if verdict.sequence and _is_reformat(image):
         return Verdict(None, "a reformat", (verdict.sequence,))
     return verdict
@@ -77,13 +65,24 @@ def _unwanted(image: Acquisition) -> str | None:
     for reason, codes in _IMAGE_TYPES.items():
         if stated & codes:
             return f"{reason}, by its image type"
-    if unwanted := unwanted_named(image.words):
+    sure_words = tuple(w for w in image.words if w not in known.UNSURE)
+    if unwanted := unwanted_named(sure_words if weighting_named(image.words) else image.words):
         return f"{unwanted}, by its name"
     if image.b_value > 0:
         return "diffusion, by its b-value"
     if "EP" in image.technique and not weighting_named(image.words):
         return "echo-planar, so diffusion, perfusion or functional"
-    if image.body_part.endswith(_OTHER_BODY_PARTS) and "brain" not in image.words:
+    return None
+
+
+def _unlikely(image: Acquisition) -> str | None:
+    """Why it is left out, though it may be an ordinary image of the brain."""
+    # DRIVE with an ordinary T2's timing is one; with a short TR or long TE it shows only fluid.
+    ordinary = image.repetition_ms >= 2500 and 60 <= image.echo_ms <= 150
+    if unwanted := unwanted_named(tuple(w for w in image.words if w != "drive" or not ordinary)):
+        return f"{unwanted}, by its name"
+    # An order for brain and spine may give every series the same body part.
+    if image.body_part.endswith(_OTHER_BODY_PARTS) and known.HEAD.isdisjoint(image.words):
         return "another part of the body, by its header"
     return None
 
@@ -126,29 +125,14 @@ def _named_reformat(words: tuple[str, ...]) -> bool:
     return "mpr" in words[first_plane:] or bool(known.REFORMATTED.intersection(words))
 
 
-def _before_or_after(image: Acquisition, verdict: Verdict, exam: _Contrast) -> Verdict:
-    after, why, doubt = _contrast(image, exam)
+def _before_or_after(verdict: Verdict, timing: Timing, several_t1s: bool) -> Verdict:
     if verdict.sequence is None:
-        swap = after and Sequence.T1CE not in verdict.maybe
+        swap = timing.after and Sequence.T1CE not in verdict.maybe
         maybe = (Sequence.T1CE if swap and s is Sequence.T1 else s for s in verdict.maybe)
         return replace(verdict, maybe=tuple(maybe))
-    sequence = Sequence.T1CE if after else Sequence.T1
-    unmarked = after is None and exam.several_t1s
-    return Verdict(sequence, f"{verdict.reason}; {why}", (Sequence.T1CE,) * unmarked, doubt)
-
-
-def _contrast(image: Acquisition, exam: _Contrast) -> tuple[bool | None, str, str | None]:
-    if (named := contrast_named(image.words)) is not None:
-        return named, f"named as {'after' if named else 'before'} contrast", None
-    if image.has_agent and exam.agent_is_trusted:
-        return True, "its header names a contrast agent", None
-    if image.start_s is not None and any(_follows(image.start_s, s) for s in exam.times_s):
-        return True, "taken after a series with contrast", None
-    if image.has_agent:
-        doubt = "may be from before or after contrast: the agent is named in other series alike"
-        return True, "its header names a contrast agent", doubt
-    return None, "no sign of contrast", None
-
-
-def _follows(start_s: float, other_s: float) -> bool:
-    return LATER_S[0] <= (start_s - other_s) % (24 * 3600) <= LATER_S[1]
+    reason = f"{verdict.reason}; {timing.why}"
+    if timing.is_ambiguous:
+        return Verdict(Sequence.T1CE, reason, (Sequence.T1,), doubt=timing.why)
+    if timing.after:
+        return Verdict(Sequence.T1CE, reason)
+    return Verdict(Sequence.T1, reason, (Sequence.T1CE,) * (timing.after is None and several_t1s))

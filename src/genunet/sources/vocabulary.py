@@ -18,10 +18,35 @@ AGENTS = _set(
     "dotarem magnevist multihance prohance omniscan clariscan inj injection injecte enh enhanced "
     "контраст контрастом ку 造影 增强 増強 조영"
 )
-AFTER = _set("post pos postc pg apres nach dopo")
+AFTER = _set("post pos postc pg after apres nach dopo despues после")
 AFTER_IF_LATE = _set("c iv")  # too short to trust before the word T1
-BEFORE = _set("pre vor avant nativ native natif nativo basale plain unenhanced minusc 平扫 単純")
-WITHOUT = _set("no non none wo without sans ohne senza sin sem zonder bez utan без")
+EARLIER = _set("pre before vor voor avant antes prima до")
+BEFORE = EARLIER | _set(
+    "nativ native natif nativo basale plain unenhanced minusc нативныи 平扫 単純"
+)
+WITHOUT = _set("no non not none wo without prior sans ohne senza sin sem zonder bez utan без")
+FILLERS = _set("of to the any de di del du produit mezzo medio meio intravenous")
+NOT_GIVEN = _set("not none refused declined withheld cancelled canceled allergy allergic free")
+IMAGE_QUALITIES = _set("high low dual multi tissue phase gm wm")  # as in "high contrast"
+# What "pre" and "post" speak of when they do not mean contrast, as a pattern.
+EVENTS = (
+    r"op|ops|oper\w*|surg\w*|chir\w*|cirug\w*|cirurg\w*|quirurg\w*|interven\w*|proc\w*|"
+    r"rese[ck]\w*|biops\w*|bx|crani[oe]\w*|debulk\w*|ablat\w*|litt|embol\w*|shunt|implant\w*|"
+    r"rt|xrt|crt|rtx|radiat\w*|radio\w*|bestrahl\w*|chemo\w*|tx|treat\w*|therap\w*|"
+    r"trait\w*|trat\w*|traum\w*|ictal|mortem|partum|up|fos+[ae]?|cranial|circ\w*|horn|lobe"
+)
+# Words that follow "post" without changing what it means.
+NEUTRAL = _set(
+    "brainlab stryker medtronic protocol delay delayed late early min whole wb straight new final "
+    "isotropic volumetric thins fov tfl3d mtc flow comp bolus dose gabe"
+)
+
+# The agent tag.
+GIVEN = _set("y yes ja oui si sim true 1 iv given applied administered with mit avec")
+PLACEHOLDERS = _set("n a na unknown null anonymized anonymised anonymous removed deidentified")
+NO_AGENTS = _set(
+    "nil false off nein kein keine keins ninguno nessuno aucun нет 无 なし saline nacl oral"
+)
 
 # What is no anatomical image of the brain, by the reason for which it is left out.
 UNWANTED = {
@@ -51,6 +76,11 @@ UNWANTED = {
         "orbits orbita iac iacs pituitary sella hypophyse"
     ),
 }
+HEAD = _set("brain head kopf schadel hirn cerebral cerebro cerveau crane encefalo encephale")
+# Unwanted words that also stand in the names of ordinary whole-brain series.
+UNSURE = _set(
+    "neck orbit orbits orbita iac iacs pituitary sella hypophyse drive stir dir psir fa loc epi"
+)
 PROTON_DENSITY = _set("pd pdw dp")
 GRADIENT_ECHO = _set("gre ffe fl2d fl3d flash grass mpgr")
 REFORMATTED = _set("reformat reformats reformatted rfmt ref recon reco")
@@ -65,9 +95,9 @@ OTHERS = _set(
     "blade propeller prop multivane mv haste ssfse fs fat sat fatsat spir spair dixon water mt "
     "iso hr hires highres thin fast sense cs grappa clear wip ns sel fc norm orig nav neuro "
     "stealth navigation head kopf cerebral cerebro crane weighted with mit avec con com met "
-    "and dual echo uni vol volume image images img scan nii nifti anat mag real mm"
+    "and dual echo uni vol volume image images img scan nii nifti anat mag real mm wwo"
 )
 KNOWN = WEIGHTINGS.union(
     *(T1_METHODS, AGENTS, AFTER, AFTER_IF_LATE, BEFORE, WITHOUT, *UNWANTED.values()),
-    *(PROTON_DENSITY, GRADIENT_ECHO, REFORMATTED, PROCESSED, REPEATED, PLANES, OTHERS),
+    *(PROTON_DENSITY, GRADIENT_ECHO, REFORMATTED, PROCESSED, REPEATED, PLANES, HEAD, OTHERS),
 )

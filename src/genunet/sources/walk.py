@@ -104,6 +104,7 @@ def _is_result(folder: Folder) -> bool:
 
 def _with_archives(folder: Folder) -> Iterator[Folder]:
     yield folder
+    yield from _unopened(folder)
     for path in (folder.path / name for name in folder.names if archives.is_zip(name)):
         try:
             members = archives.members_of(path)
@@ -115,7 +116,18 @@ def _with_archives(folder: Folder) -> Iterator[Folder]:
             inner = defaultdict(list)
             for member in members:
                 inner[member.parent].append(member.name)
-            yield from _inputs(Folder(p, path, sorted(inner[p])) for p in sorted(inner))
+            for packed in _inputs(Folder(p, path, sorted(inner[p])) for p in sorted(inner)):
+                yield packed
+                yield from _unopened(packed)
+
+
+def _unopened(folder: Folder) -> Iterator[Folder]:
+    """Other archives than zip, unless a folder of the same name shows that one was unpacked."""
+    problem = "an archive was not opened, since only zip is read; unpack it first"
+    for name in folder.names:
+        stem = archives.unopened_stem(name)
+        if stem and (folder.is_partial or not (folder.path / stem).is_dir()):
+            yield Folder(folder.path / name, folder.root, problem=problem)
 
 
 def _lies_unpacked(archive: Path, members: dict[Path, int]) -> bool:

@@ -7,15 +7,22 @@ from typing import TypeAlias
 
 from genunet.imaging.exam import Sequence
 from genunet.sources import vocabulary as known
+from genunet.sources.contrast_words import Said, said_by_name
 
 Words: TypeAlias = tuple[str, ...]
 
 MAX_CHARACTERS = 512
+_WITH, _WITHOUT = "(w|with|avec|mit)", "(wo|without|sans|ohne)"
+_AND = "(and |or |et |und )?"
 _SPELLINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in {
         r"т(?=[12])": "t",  # Cyrillic
         r"t2\s*\*|t2[ _-]star": " t2star ",
+        r"(?<![a-z])c[\W_]*spine": " cspine ",
+        r"\+/?-|±|(?<= )-(?=gd|gad|km)": " wwo ",
+        r"(?<![a-z])(gd|gad|ce|km|c) ?\(-\)|(?<![a-z])(gd|gad|ce|km)-(?![\w ])": " minusc ",
+        r"[非无無](造影|增强|増強)|(造影|增强|増強)(前|なし)|비조영|조영 ?전": " minusc ",
         r"\+\s*[ck](?![a-z])|(?<![a-z])c\s*\+": " plusc ",
         r"(?<![a-z])c-(?!\w)|(?<= )-c(?![a-z])": " minusc ",
         r"w/o|(?<![a-z])s/(?=c)": " wo ",
@@ -24,11 +31,19 @@ _SPELLINGS = [
         r"\b[sedvm](t[12]w)": r"\1",  # Philips marks processed series with a letter
         r"\b(dark|da|mp|field|3|non) (fluid|fl|rage|map|plane|pl|enhanced)\b": r"\1\2",
         r"nonenhanced": "unenhanced",
-        r"\b(pre|post|follow) (op|rt|up|proc\w*|treatment|surgery)\b": r"\1\2",
+        r"\bw o\b": "wo",
+        rf"\b({_WITH} {_AND}{_WITHOUT}|{_WITHOUT} {_AND}{_WITH})\b": "wwo",
+        r"\b(con|com) [ye] (sin|senza|sem)\b|\b(sin|senza|sem) [ye] (con|com)\b": "wwo",
+        rf"\bpre {_AND}post\b(?! ({known.EVENTS})\b)": "wwo",
+        rf"\b(pre|post|pos|follow) ({known.EVENTS})\b": r"\1\2",
+        rf"\b(before|after|vor|nach|avant|apres|dopo) ({known.EVENTS})\b": r"\1\2",
+        r"\b(status|stat|ant|anterior) post\b": r"\1post",
+        r"\b(pre|post) (\d+) ?(h|hrs?|hours?|days?|wks?|weeks?|mo|months?|years?)\b": r"\1\2\3",
+        r"\b(hours?|days?|wks?|weeks?|months?|years?) post\b": r"\1post",
         r"\b(sub|subj|subject|pat|patient|case|id|ses|session|visit|tp|week|day) (\d)": r"\1\2",
     }.items()
 ]
-_ANCHOR = re.compile(r"t[12]|flair|rage|contrast|gad|km|dwi|spgr|mask|scout|[23]d")
+_ANCHOR = re.compile(r"t[12]|flair|rage|contrast|con$|gad|gd|km|dwi|spgr|mask|scout|[23]d")
 _NO_COMPOUND = re.compile(r"set[12]|.{40,}")
 # Such as tse2d1, p2, e2, 1mm and b800.
 _TECHNICAL = re.compile(r"(?:[a-z]{2,5}[23]d\d?[a-z]{0,2}|\d{1,2}(?:p\d)?(?:mm|t)|b\d{2,4})")
@@ -91,29 +106,16 @@ def weighting_named(words: Words) -> Sequence | None:
 
 
 def contrast_named(words: Words) -> bool | None:
-    """Whether they say after contrast or before; None if neither, or both."""
-    before = after = denied = False
-    for i, word in enumerate(words):
-        following = words[i + 1] if i + 1 < len(words) else None
-        late = word in known.AFTER_IF_LATE and not known.WEIGHTINGS.isdisjoint(words[:i])
-        if word in known.AGENTS or late:
-            after |= not denied and following not in ("pre", "none")
-        elif word in known.BEFORE:
-            before = denied = True
-        elif word in known.WITHOUT:  # "sans gado", but not "sans fatsat"
-            denied = following is None or following in known.AGENTS | known.AFTER_IF_LATE
-            before |= denied
-        else:
-            denied = False
-            before |= word == "t1n"
-            after |= word in known.AFTER or word in known.T1CE
-    return after if before != after else None
+    """Whether they plainly say after contrast or before; None otherwise."""
+    return {Said.AFTER: True, Said.BEFORE: False}.get(said_by_name(words))
 
 
 def unwanted_named(words: Words) -> str | None:
     present = set(words)
     if present & known.T2 and present & known.GRADIENT_ECHO:
         present.add("t2star")
+    if present & known.HEAD:  # as in "brain/IAC"
+        present -= known.UNWANTED["another part of the body"]
     return next((reason for reason, some in known.UNWANTED.items() if present & some), None)
 
 

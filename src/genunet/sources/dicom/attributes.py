@@ -50,7 +50,7 @@ class Frame:
             return self._technique()
         if keyword == "ContrastBolusAgent" and self.dataset.get("ContrastBolusAgentSequence"):
             given = self._in_group("ContrastBolusUsageSequence", "ContrastBolusAgentAdministered")
-            return None if given == "NO" else "given"
+            return "none" if given == "NO" else "given"
         if keyword == "AcquisitionTime" and self.dataset.get("AcquisitionDateTime"):
             return str(self.dataset.AcquisitionDateTime)[8:]
         return self.dataset.get(keyword)

@@ -24,7 +24,8 @@ _LIKE_IN_A_SERIES = [
         *("SeriesDescription", "ProtocolName", "SeriesTime", "BodyPartExamined", "ImageType"),
         *("ScanningSequence", "RepetitionTime", "EchoTime", "InversionTime", "FlipAngle"),
         *("DiffusionBValue", "AcquisitionContrast", "ComplexImageComponent"),
-        *("ContrastBolusAgent", "ContrastBolusIngredient", "EchoPulseSequence"),
+        *("ContrastBolusAgent", "ContrastBolusIngredient", "ContrastBolusVolume"),
+        "EchoPulseSequence",
         *("EchoPlanarPulseSequence", "Rows", "Columns", "PixelSpacing", "SamplesPerPixel"),
         *("BitsAllocated", "NumberOfFrames", "ImageOrientationPatient"),
     )

@@ -12,7 +12,7 @@ from genunet.sources.dicom.series import DicomSeries
 from genunet.sources.dicom.stacks import Stack, stacks_of
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.findings import Candidate, Finding
-from genunet.sources.identity import Identity, code_of
+from genunet.sources.identity import Identity, code_of, completed, patients_of
 from genunet.sources.recognition import Verdict, recognize
 from genunet.sources.words import weighting_named, without_names
 
@@ -25,22 +25,25 @@ def findings_of(
 ) -> list[Finding]:
     """`roots` gives the user's path for each folder, and `damaged` its unreadable files."""
     studies = defaultdict(list)
-    pseudonyms = {who: who.pseudonym for who in {s.header.identity for s in slices}}
+    whole = completed(dict.fromkeys(s.header.identity for s in slices))
+    pseudonyms = {who: whole[who].pseudonym for who in whole}
     for one in slices:
         studies[pseudonyms[one.header.identity]].append(one)
-    return _as_visits([_study(name, study, roots, damaged) for name, study in studies.items()])
+    return _as_visits(
+        [_study(whole[s[0].header.identity], s, roots, damaged) for s in studies.values()]
+    )
 
 
 def _study(
-    name: str, slices: list[Slice], roots: dict[Path, Path], damaged: Counter[Path]
+    who: Identity, slices: list[Slice], roots: dict[Path, Path], damaged: Counter[Path]
 ) -> Finding:
     folders = {Path(folder) for folder in {os.path.dirname(s.path) for s in slices}}  # noqa: PTH120
     by_root = defaultdict(list)
     for folder in sorted(folders):
         by_root[roots[folder]].append(folder)
     homes = [Path(os.path.commonpath(group)) for group in by_root.values()]
-    identity = replace(slices[0].header.identity, sources=tuple(map(on_disk, homes)))
-    exam = ExamFiles(name, homes[0], case=name, identity=identity)
+    identity = replace(who, sources=tuple(map(on_disk, homes)))
+    exam = ExamFiles(who.pseudonym, homes[0], case=who.pseudonym, identity=identity)
     if count := sum(damaged[folder] for folder in folders):
         note = f"{count} damaged files lie among its series, which may thus lack their end slices"
         exam = replace(exam, warnings=(note,))
@@ -105,9 +108,10 @@ def _series(stack: Stack, identity: Identity, part: int) -> DicomSeries:
 def _as_visits(findings: list[Finding]) -> list[Finding]:
     """Number each patient's studies by date. One with no MR counts only if they have no other."""
     patients = defaultdict(list)
-    for finding in sorted(findings, key=lambda f: f.exam.name):
-        who = finding.exam.identity or Identity()
-        patients[who.patient if any(who.patient) else finding.exam.name].append((who, finding))
+    findings = sorted(findings, key=lambda f: f.exam.name)
+    identities = [finding.exam.identity or Identity() for finding in findings]
+    for finding, who, patient in zip(findings, identities, patients_of(identities), strict=True):
+        patients[patient if any(patient) else finding.exam.name].append((who, finding))
     visits = []
     for number, studies in enumerate(patients.values(), 1):
         studies.sort(key=lambda study: study[0].study_date)
