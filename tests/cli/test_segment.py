@@ -102,9 +102,9 @@ def test_a_damaged_model_costs_no_earlier_result(command, tmp_path):
     model = shutil.copytree(BUNDLED, tmp_path / "model")
     (model / "model.onnx").write_bytes(b"")
     command("segment", case, "-o", out, "--device", "cpu")
-    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    before = {path: path.read_bytes() for path in (out / "case").iterdir()}
     status, _, error = command("segment", case, "-o", out, "--model", model, "--device", "cpu")
     assert status == 2
     assert "model.onnx is missing or damaged" in error
-    assert len(before) > 3
-    assert before == {path: path.read_bytes() for path in out.rglob("*.*")}
+    assert len(before) == 3
+    assert before == {path: path.read_bytes() for path in (out / "case").iterdir()}

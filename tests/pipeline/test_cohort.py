@@ -178,3 +178,22 @@ def test_evaluate_keeps_the_users_own_files(cohort, tmp_path):
     for _ in range(2):
         genunet.evaluate(out, scans / "a").save(tmp_path)
     assert [path.read_text() for path in tmp_path.glob("*.edited-*")] == ["mine"]
+
+
+def test_losing_the_cluster_costs_no_result(cohort):
+    scans, out = cohort
+    genunet.segment_cohort(scans, out)
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", **options) as cluster,
+        pytest.raises(genunet.GenunetError, match="cluster was lost"),
+    ):
+        write_case(scans / "slow", 5, 1.0)
+        genunet.segment_cohort(
+            [scans / "a", scans / "slow"],
+            out,
+            scheduler=cluster.scheduler_address,
+            finished=lambda outcome: cluster.sync(cluster.scheduler.close),
+        )
+    assert table(out)["slow"]["status"] == "failed"
+    assert redone(genunet.segment_cohort([scans / name for name in "abc"], out)) == []

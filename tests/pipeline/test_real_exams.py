@@ -10,7 +10,7 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
-from exams import dices, write_exam
+from exams import changed, dices, write_exam
 
 import genunet
 from genunet.evaluation.overlap import dice
@@ -18,6 +18,7 @@ from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region
 from genunet.imaging.resampling import resample_mask
 from genunet.imaging.volume import Volume
+from genunet.sources.layouts import find_exams
 from genunet.sources.volume_files import read_volume
 
 
@@ -140,9 +141,27 @@ def test_the_users_own_brain_mask_is_used(data, segmenter):
     mask = case / "brain_masks" / "t1c.nii.gz"
     t1ce = next(case.glob("exam/*_t1c.nii.gz"))
     result = segmenter.segment(t1ce=t1ce, brain_mask=mask, save=["brain-mask"])
-    assert "brain_mask" not in result.quality
+    with pytest.raises(genunet.InputError, match="your brain mask fits"):
+        segmenter.segment(t1ce=t1ce, brain_mask=mask.with_name("fla.nii.gz"))
     found = result.extra_volumes["brain_mask"]
     assert dice(found.voxels > 0, resample_mask(read_volume(mask).volume, found.grid)) > 0.99
+
+
+def test_a_short_flair_is_flagged_and_not_taken_for_a_swap(data, segmenter):
+    exam = find_exams([data / "raw" / "tcga_fg_6692" / "exam"])[0].read()
+    flair = exam.volumes[Sequence.FLAIR].canonical()
+    short = flair.crop((*(slice(0, n) for n in flair.grid.shape[:2]), slice(0, 19)))
+    prepared = segmenter.prepare(replace(exam, volumes={**exam.volumes, Sequence.FLAIR: short}))
+    (warning,) = prepared.quality.warnings
+    assert "the FLAIR covers only" in warning
+
+
+def test_a_tumor_at_the_edge_of_the_scans_is_flagged(segmenter, real_exam, real_result, tmp_path):
+    top = np.flatnonzero(real_result.labels.voxels.any((0, 1)))[-8]
+    box = (slice(0, 240), slice(0, 240), slice(0, top))
+    result = segmenter.segment(write_exam(tmp_path, changed(real_exam, lambda v: v.crop(box))))
+    assert any("reaches the edge" in warning for warning in result.warnings)
+    assert result.confidence < 0.7 * real_result.confidence
 
 
 def test_a_dicom_export(data, command, tmp_path):

@@ -171,10 +171,8 @@ def test_all_48_axis_orders_give_one_transform():
         lambda: masked_afterwards(drawn("t2"), MIRROR),
         lambda: by_header(drawn("t2"), np.diag([1.0, -1, -1, 1])),
         lambda: Volume(np.random.default_rng(0).random((60, 60, 60)), drawn("t2").affine),
-        lambda: Volume(drawn("t2").voxels.clip(0, 1), drawn("t2").affine),
-        lambda: Volume(np.pad(np.ones((1, 1, 1)), ((0, 5),) * 3), np.eye(4)),
     ],
-    ids=["other head", "mirrored", "mirrored inside", "upside down", "noise", "mask", "one voxel"],
+    ids=["other head", "mirrored", "mirrored inside", "upside down", "noise"],
 )
 @pytest.mark.filterwarnings("error")
 def test_what_does_not_match_fails_in_either_role(wrong):

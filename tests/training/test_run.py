@@ -172,7 +172,7 @@ def test_two_trainings_cannot_share_a_folder(cohort, train, tmp_path):
 
 
 def test_labels_without_any_tumor_are_refused(train, tmp_path):
-    write_case(tmp_path / "data" / "p", 0, 4.0, tumor_mm=None)
+    write_case(tmp_path / "data" / "p", 0, 2.0, tumor_mm=None)
     with pytest.raises(InputError, match="any tumor"):
         train(tmp_path / "data", tmp_path / "run", TINY, steps(1))
 
@@ -180,7 +180,8 @@ def test_labels_without_any_tumor_are_refused(train, tmp_path):
 def test_a_diverged_step_is_never_saved(cohort, train, tmp_path):
     with pytest.raises(GenunetError, match="stopped being a number"):
         train(cohort, tmp_path, TINY, steps(500), {"optimizer": {"learning_rate": 1e30}})
-    assert not (tmp_path / "checkpoint.safetensors").exists()
+    tensors, _ = read_checkpoint(tmp_path / "checkpoint.safetensors")
+    assert all(tensor.isfinite().all() for tensor in tensors.values())
 
 
 def test_fine_tuning_starts_from_the_bundled_weights(cohort, train, tmp_path):

@@ -1,22 +1,22 @@
 """Many exams into one folder. A bad exam stops no other, and a rerun redoes only what changed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, as_completed
+from concurrent.futures import CancelledError, Future, as_completed
 from pathlib import Path
 
-from genunet.errors import LaterFormatError, UsageError, cause_of
+from genunet.errors import GenunetError, LaterFormatError, UsageError, cause_of
 from genunet.files import make_output_folder
 from genunet.imaging.labels import BRATS_2023, scheme_named
 from genunet.pipeline.extras import extras_named
-from genunet.pipeline.job import Job, Setup, run_job
+from genunet.pipeline.job import Job, Setup, drop_stale_result, run_job
 from genunet.pipeline.segmenter import PathLike
 from genunet.pipeline.workers import default_workers, open_executor
 from genunet.results import folder as result_folder
 from genunet.results.review_page import PAGE, write_review_page
-from genunet.results.table import Outcome, remove_table, write_table
+from genunet.results.table import TABLE, Outcome, remove_table, write_table
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.sources.exam_files import ExamFiles
-from genunet.sources.key import write_key
+from genunet.sources.key import KEY_FILE, write_key
 from genunet.sources.layouts import find_exams
 
 
@@ -58,9 +58,11 @@ def segment_cohort(
                 outcomes[outcome.name] = outcome
                 finished(outcome)
     finally:
-        if everything := [*outcomes.values(), *_earlier_results(out, outcomes, setup)]:
-            write_table(out, everything)
-            write_review_page(out, everything)
+        for exam in found:
+            outcomes.setdefault(exam.name, Outcome(exam.name, error="the run ended before it"))
+        everything = [*outcomes.values(), *_earlier_results(out, outcomes, setup)]
+        write_table(out, everything)
+        write_review_page(out, everything)
     return [outcomes[exam.name] for exam in found]
 
 
@@ -78,9 +80,10 @@ def _outcome(future: Future[Outcome], job: Job) -> Outcome:
         return future.result()
     except UsageError:
         raise
-    except Exception as error:  # the worker was lost
-        if job.folder.is_dir():
-            result_folder.clear(job.folder)
+    except (CancelledError, OSError) as error:
+        raise GenunetError("the cluster was lost; run the command again to go on") from error
+    except Exception as error:  # its worker died
+        drop_stale_result(job)
         return Outcome(job.exam.name, error=cause_of(error))
 
 
@@ -106,5 +109,7 @@ def _earlier_results(out: Path, outcomes: dict[str, Outcome], setup: Setup) -> I
 def _check_apart(exams: list[ExamFiles], out: Path) -> None:
     inputs = {exam.folder.resolve() for exam in exams}
     for exam in exams:
+        if exam.name.casefold() in (TABLE, PAGE, KEY_FILE):
+            raise UsageError(f"an exam cannot be named {exam.name}; rename it")
         if (out / exam.name).resolve() in inputs:
             raise UsageError(f"{out / exam.name} holds an input; choose another folder with -o")

@@ -17,6 +17,7 @@ from genunet.sources.exam_files import ExamFiles
 # The preview's rows: the first of each that the exam has.
 ROWS = ((Sequence.T1CE, Sequence.T1), (Sequence.FLAIR, Sequence.T2))
 NOTABLE_SPECK_MM3 = 100
+LOW_CONFIDENCE = 0.4
 TRUST_IN_NOTHING_FOUND = 0.5  # where the sequence that would show a tumor may be the missing one
 
 
@@ -31,6 +32,8 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
     if not lesions and len(prepared.sequences) < len(Sequence):
         warnings.append("with sequences missing, a tumor can be overlooked; check the scans by eye")
         sure *= TRUST_IN_NOTHING_FOUND
+    if (confidence := round(sure * quality.trust, 3)) < LOW_CONFIDENCE:
+        warnings.insert(0, f"low confidence ({confidence:.2f}): the outline may well be wrong")
     shown = (next((s for s in row if s in prepared.sequences), None) for row in ROWS)
     images = {sequence: prepared.sequence(sequence) for sequence in shown if sequence}
     return Result(
@@ -40,7 +43,7 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
         volumes_ml=volumes_ml,
         lesions=lesions,
         removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
-        confidence=round(sure * quality.trust, 3),
+        confidence=confidence,
         quality=quality.scores,
         warnings=warnings,
         preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),

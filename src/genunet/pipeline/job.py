@@ -70,6 +70,16 @@ def run_job(job: Job) -> Outcome:
         return Outcome(name, error=cause_of(error), kept_aside=kept)
 
 
+def drop_stale_result(job: Job) -> None:
+    """For a job that was lost, perhaps before it had looked at the earlier result."""
+    if earlier := result_folder.read_summary(job.folder):
+        inputs = _inputs(job.exam)
+        if earlier["inputs"] != inputs and not (
+            inputs and _of_another_exam(earlier, job.exam, inputs)
+        ):
+            result_folder.clear(job.folder)
+
+
 def _inputs(exam: ExamFiles) -> dict[str, Any] | None:
     try:
         return exam.hashes()

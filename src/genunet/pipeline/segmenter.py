@@ -18,12 +18,12 @@ from genunet.pipeline import extras as extra
 from genunet.pipeline.blas import one_blas_thread
 from genunet.pipeline.description import describe, with_dicom
 from genunet.pipeline.extras import Extra, extras_named
-from genunet.preprocessing.checks import judge_tumor_coverage
 from genunet.preprocessing.prepare import Prepared, prepare
 from genunet.results.result import Result
 from genunet.runtime import brain_model
 from genunet.runtime.choice import Runtime, open_runtime
 from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.segmentation.coverage import judge_tumor_coverage
 from genunet.segmentation.outline import LIKELY, Outline, outline
 from genunet.segmentation.support import assessable_regions
 from genunet.segmentation.uncertainty import mean_over_flips
@@ -96,7 +96,8 @@ class Segmenter:
             found = outline(probabilities, prepared.brain, prepared.source, regions)
             tumor = probabilities.voxels[..., Tissue.BACKGROUND] < LIKELY
         quality = deepcopy(prepared.quality)
-        judge_tumor_coverage(tumor & prepared.brain.voxels, prepared.blind, quality)
+        in_brain = Volume(tumor & prepared.brain.voxels, prepared.brain.affine)
+        judge_tumor_coverage(in_brain, prepared.blind, found.labels, quality)
         return replace(found, quality=quality)
 
     def provenance(self, extras: Collection[Extra]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Where a cohort's exams run: in threads, in worker processes, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import queue
@@ -125,6 +126,7 @@ def _cluster(address: str) -> Iterator[Any]:
         raise UsageError(
             "--scheduler needs Dask; in the project's folder, run: pip install '.[cluster]'"
         ) from error
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # a loss is ours to report
     try:
         client = Client(address, timeout=CLUSTER_WAIT_SECONDS / 3, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -8,6 +8,7 @@ import numpy as np
 
 from genunet.errors import InputError
 from genunet.imaging.exam import Sequence
+from genunet.imaging.resampling import resample_mask
 from genunet.imaging.volume import Mask, Volume, Voxels, bounding_box
 from genunet.preprocessing import alignment
 from genunet.preprocessing.alignment import Alignment
@@ -16,7 +17,7 @@ SAME_IMAGE_CORRELATION = 0.995  # real T1 and T1ce pairs stay well below
 LEAST_BRAIN_ML, SMALL_BRAIN_ML = 250, 850
 MOST_BRAIN_ML, MOST_BRAIN_WIDTH_MM = 2700, 340  # the width allows for a turned box's corners
 COVERAGE_LIMITS = (0.5, 0.93)
-LEAST_TUMOR_IN_T1CE, FULL_TUMOR_COVERAGE = 0.85, 0.97
+OWN_MASK_LIMITS = (0.86, 0.92)
 WHOLE_CUT_CM2 = 45  # a flat side larger than this is where all the scans end
 
 
@@ -54,6 +55,19 @@ def judge_alignments(
         quality.judge(f"registration_{sequence}", found.score, finding, limits)
 
 
+def judge_own_mask(own: Volume, seen: Volume, quality: Quality) -> None:
+    """A mask drawn on another sequence, before the head moved, looks as good as the right one."""
+    inside = seen.voxels > 0.5
+    shared = np.count_nonzero(resample_mask(own, seen.grid) & inside)
+    own_size = np.count_nonzero(own.voxels) * own.grid.voxel_mm3 / seen.grid.voxel_mm3
+    dice = 2 * shared / (own_size + np.count_nonzero(inside))
+    finding = (
+        f"your brain mask fits the scans' brain with a Dice of only {dice:.2f}; "
+        "it must lie on the T1ce, else the FLAIR, else the T2"
+    )
+    quality.judge("brain_mask", float(dice), finding, OWN_MASK_LIMITS)
+
+
 def check_brain_width(width_mm: float) -> None:
     if width_mm > MOST_BRAIN_WIDTH_MM:
         raise InputError(f"the brain spans {width_mm:.0f} mm; is a mask or a voxel size wrong?")
@@ -73,20 +87,6 @@ def judge_coverage(shown: Mapping[Sequence, Mask], brain: Volume, quality: Quali
         share = np.count_nonzero(mask & brain.voxels) / voxels
         finding = f"the {sequence.display} covers only {share:.0%} of the brain"
         quality.judge(f"coverage_{sequence}", share, finding, COVERAGE_LIMITS)
-
-
-def judge_tumor_coverage(tumor: Mask, blind: Mapping[Sequence, Mask], quality: Quality) -> None:
-    """A sequence that covers most of the brain may still miss the tumor."""
-    if not (size := np.count_nonzero(tumor)):
-        return
-    for sequence, mask in blind.items():
-        share = 1 - np.count_nonzero(tumor & mask) / size
-        finding = f"the {sequence.display} has no signal in {1 - share:.0%} of the tumor"
-        # Other sequences can stand in for any but the T1ce, which alone shows enhancement.
-        stop = LEAST_TUMOR_IN_T1CE if sequence is Sequence.T1CE else 0
-        if share < stop:
-            finding += "; leave it out to outline the whole tumor without it"
-        quality.judge(f"tumor_coverage_{sequence}", share, finding, (stop, FULL_TUMOR_COVERAGE))
 
 
 def _largest_flat_side_cm2(brain: Volume) -> float:

@@ -66,11 +66,17 @@ def _bundled() -> Classifier:
 
 
 def check_contrast(
-    images: Mapping[Sequence, Voxels], brain: Mask, spacing_mm: float, quality: Quality
+    images: Mapping[Sequence, Voxels],
+    blind: Mapping[Sequence, Mask],
+    brain: Mask,
+    spacing_mm: float,
+    quality: Quality,
 ) -> None:
     """Stop on a clear contradiction, and flag a lesser one."""
     probe = Probe(brain, spacing_mm)
-    reading, odds = _bundled().best_reading({s: probe.sample(v) for s, v in images.items()})
+    reading, odds = _bundled().best_reading(
+        {s: probe.sample(v, blind[s]) for s, v in images.items()}
+    )
     finding = ", and ".join(
         f"the image named {name.display} has the contrast of a {seen.display}"
         for name, seen in reading.items()

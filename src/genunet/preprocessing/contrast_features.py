@@ -21,10 +21,7 @@ class Samples:
     detail: Voxels  # how far each stands out from its neighbors
     busyness: Voxels  # how much they differ
     depth: NDArray[np.int_]  # how many of DEPTHS_MM it lies under the brain's surface
-
-    @property
-    def covered(self) -> Mask:
-        return self.values > self.values.min()  # a scan cut short is flat beyond its end
+    covered: Mask  # away from where a scan that was cut short ends
 
 
 class Probe:
@@ -44,13 +41,15 @@ class Probe:
 
         flat = brain.ravel("F")
         self.neighbors = around(NEAR_MM)
+        self.surroundings = np.vstack([self.places, around(DEPTHS_MM[1])])
         self.depth = np.cumprod([flat[around(mm)].all(0) for mm in DEPTHS_MM], axis=0).sum(0)
 
-    def sample(self, normalized: Voxels) -> Samples:
+    def sample(self, normalized: Voxels, blind: Mask) -> Samples:
         flat = normalized.ravel("F")
         values = flat[self.places]
         steps = values - flat[self.neighbors]
-        return Samples(values, steps.mean(0), np.abs(steps).mean(0), self.depth)
+        covered = blind.ravel("F")[self.surroundings].sum(0) == 0
+        return Samples(values, steps.mean(0), np.abs(steps).mean(0), self.depth, covered)
 
 
 def image_features(image: Samples) -> NDArray[np.float64]:

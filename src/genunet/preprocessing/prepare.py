@@ -51,9 +51,10 @@ def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> P
     found = {s: foreground.moved(transforms[s]) for s, foreground in found.items()}
 
     outline = exam.brain_mask
-    if outline is None and len(stripped) < len(found):
-        ordered = dict.fromkeys([exam.reference_sequence, *found])  # the first gives the axes
-        outline = _extracted([exam.volumes[s].moved(transforms[s]) for s in ordered], quality)
+    if len(stripped) < len(found):
+        outline = _outline_in_head(exam, transforms, quality)
+    elif outline:
+        checks.judge_own_mask(outline, found[exam.reference_sequence].mask, quality)
     # A stripped sequence that had to be moved may have been stripped in the wrong place.
     bounding = [s for s in found if outline or s not in alignments or not alignments[s].moved]
     extents = [_extent(outline)] if outline else [found[s].mask.grid for s in bounding]
@@ -69,15 +70,23 @@ def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> P
         normalize(channel, brain, sequence.display, out=channel)
     checks.check_distinct(channels, brain)
     if not trust_names:
-        check_contrast(channels, brain, spacing_mm, quality)
+        check_contrast(channels, blind, brain, spacing_mm, quality)
     volumes = Volume(image, grid.affine), Volume(brain, grid.affine)
     return Prepared(*volumes, exam.reference.grid, transforms, quality, blind)
 
 
-def _extracted(volumes: list[Volume], quality: Quality) -> Volume:
+def _outline_in_head(exam: Exam, transforms: dict[Sequence, Affine], quality: Quality) -> Volume:
     from genunet.preprocessing import brain
 
+    ordered = dict.fromkeys([exam.reference_sequence, *transforms])  # the first gives the axes
+    volumes = [exam.volumes[s].moved(transforms[s]) for s in ordered]
     mask = brain.extract_brain(volumes, bf16=False)  # its edge decides every voxel's scale
+    if exam.brain_mask:
+        if (
+            mask.score >= brain.FLAG_BELOW
+        ):  # else ours is no yardstick, and may be why they gave one
+            checks.judge_own_mask(exam.brain_mask, mask.probability, quality)
+        return exam.brain_mask
     limits = brain.STOP_BELOW, brain.FLAG_BELOW
     quality.judge(
         "brain_mask",

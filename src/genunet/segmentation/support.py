@@ -24,5 +24,9 @@ def missing_warnings(sequences: Collection[Sequence]) -> list[str]:
     if not (missing := [s.display for s in Sequence if s not in sequences]):
         return []
     lost = [r.replace("_", " ") for r in Region if r not in assessable_regions(sequences)]
-    effect = f"not assessable: {', '.join(lost)}" if lost else "the outline is less accurate"
-    return [f"no {' or '.join(missing)}; {effect}"]
+    findings = [f"no {' or '.join(missing)}"]
+    if lost:
+        findings.append(f"not assessable: {', '.join(lost)}")
+    alone = len(sequences) == 1
+    findings.append("one sequence alone is unreliable" if alone else "the outline is less accurate")
+    return ["; ".join(findings)]

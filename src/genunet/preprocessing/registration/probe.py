@@ -1,6 +1,6 @@
 """A quick look at two scans that should lie nearly on each other already."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,13 +22,13 @@ class Probe:
     def __init__(self, fixed: Foreground) -> None:
         image = thinned(fixed, FINEST_MM)
         self.cranium = find_head(thinned(fixed, CELL_MM)).cranium
-        self._patches = cache(lambda count: draw_patches(image, self.cranium, count, RADIUS_MM))
+        self._patches = cache(partial(draw_patches, image, self.cranium))
 
     def match(self, moving: Foreground) -> Match | None:
         """The match next to the present position, if it is a sure one."""
         image, pose = thinned(moving, FINEST_MM), np.eye(4)
         for count, splits, sure in LOOKS:
-            pose, likeness = climb(self._patches(count), image, pose, WITHIN_MM)
-            if (share := agreement(self._patches(count), image, pose, splits)) >= sure:
+            pose, likeness = climb(self._patches(count, RADIUS_MM), image, pose, WITHIN_MM)
+            if (share := agreement(self._patches(count, RADIUS_MM), image, pose, splits)) >= sure:
                 return Match(pose, likeness, share)
         return None

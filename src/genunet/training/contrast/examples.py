@@ -18,6 +18,7 @@ from genunet.sources.volume_files import read_volume, stem_of
 from genunet.training.appearance import NO_SIGNAL
 
 DEGRADED_COPIES = 2
+CUT_SHORT_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +46,24 @@ def _examples(exam: Exam) -> Iterator[Example]:
     brain = prepared.brain.voxels
     probe, rng = Probe(brain, 1.0), np.random.default_rng(list(exam.name.encode()))
     images = {sequence: prepared.sequence(sequence).voxels for sequence in exam.volumes}
-    yield Example(exam.name, {s: probe.sample(image) for s, image in images.items()})
+    yield Example(exam.name, {s: probe.sample(v, prepared.blind[s]) for s, v in images.items()})
     for _ in range(DEGRADED_COPIES):
-        yield Example(
-            exam.name, {s: probe.sample(_degraded(v, brain, rng)) for s, v in images.items()}
-        )
+        samples = {}
+        for sequence, image in images.items():
+            blind = prepared.blind[sequence] | _beyond_view(brain, rng)
+            samples[sequence] = probe.sample(_degraded(image, blind, brain, rng), blind)
+        yield Example(exam.name, samples)
 
 
-def _degraded(image: Voxels, brain: Mask, rng: np.random.Generator) -> Voxels:
+def _beyond_view(brain: Mask, rng: np.random.Generator) -> Mask:
+    beyond = np.zeros_like(brain)
+    if rng.random() < CUT_SHORT_SHARE:
+        slices = np.moveaxis(beyond, rng.choice(3, p=[0.2, 0.2, 0.6]), 0)[:: rng.choice([-1, 1])]
+        slices[: int(rng.uniform(0.15, 0.4) * len(slices))] = True
+    return beyond & brain
+
+
+def _degraded(image: Voxels, blind: Mask, brain: Mask, rng: np.random.Generator) -> Voxels:
     """With noise, shading from one side, and thick slices."""
     slices = image.T - NO_SIGNAL + rng.uniform(0, 0.25) * rng.standard_normal(image.T.shape, "f")
     for axis in np.ix_(*(np.linspace(-1, 1, n, dtype="f") for n in slices.shape)):
@@ -62,5 +73,5 @@ def _degraded(image: Voxels, brain: Mask, rng: np.random.Generator) -> Voxels:
     blur = overlap_weights(np.arange(count) / thickness, 1, len(centers))
     blur = blur @ overlap_weights(centers, thickness, count)
     result = np.empty_like(image)
-    normalize(np.tensordot(blur, slices * brain.T, 1).T, brain, "image", out=result)
+    normalize(np.tensordot(blur, slices * brain.T, 1).T * ~blind, brain, "image", out=result)
     return result
