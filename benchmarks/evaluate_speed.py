@@ -20,7 +20,7 @@ import nibabel as nib
 import numpy as np
 from scipy import ndimage
 
-from genunet.imaging.labels import Labels, Tissue
+from genunet.imaging.labels import CLASSES, Labels
 from genunet.imaging.volume import bounding_box
 from genunet.sources.label_files import label_files
 from genunet.sources.layouts import find_exams
@@ -35,7 +35,7 @@ def spoiled(labels: Labels, specks: int, rng: np.random.Generator) -> Labels:
     result = np.zeros_like(labels)
     result[box] = ndimage.map_coordinates(labels[box], np.indices(shape) + bends, order=0)
     places = rng.integers(np.array(labels.shape) // 4, np.array(labels.shape) * 3 // 4, (specks, 3))
-    result[tuple(places.T)] = rng.integers(1, len(Tissue), specks)
+    result[tuple(places.T)] = rng.integers(1, len(CLASSES), specks)
     return result
 
 

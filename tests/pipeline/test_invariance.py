@@ -8,6 +8,7 @@ from exams import AXIS_ORDERS, changed, dices, reordered, write_exam
 from scipy import ndimage
 
 from genunet.imaging.volume import Volume
+from genunet.sources.layouts import find_exams
 
 
 def labels_of(segmenter, exam):
@@ -60,6 +61,20 @@ def test_storage_does_not_matter(storage, segmenter, real_exam, real_result, tmp
     result = segmenter.segment(write_exam(tmp_path, exam))
     assert min(dices(result.labels, real_result.labels)) >= 0.99
     assert result.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("case", "storage"),
+    [
+        ("BraTS2021_00009", "z-scored"),
+        ("Brats18_2013_11_1", "z-scored"),
+        ("*SSA-00113*", "a few NaNs"),
+    ],
+)
+def test_storage_does_not_move_the_brains_box(case, storage, segmenter, validation):
+    exam = find_exams([next(validation.rglob(case))])[0].read()
+    stored = changed(exam, lambda v: Volume(STORAGES[storage](v.voxels), v.affine))
+    assert segmenter.prepare(stored).brain.grid.matches(segmenter.prepare(exam).brain.grid)
 
 
 def zoomed(volume, steps, order):

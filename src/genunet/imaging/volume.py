@@ -92,10 +92,17 @@ class Volume:
         )
 
 
+def along_memory(voxels: Voxels) -> Box:
+    """Flips that undo a view's own. NumPy is ten times as fast along memory as against it."""
+    return tuple(slice(None, None, -1 if stride < 0 else 1) for stride in voxels.strides)
+
+
 def bounding_box(mask: Mask, margin: int = 0) -> Box | None:
     """The smallest box around the true voxels, widened within the array; None if there are none."""
-    plane = np.asarray(mask.any(axis=2))
-    hits = [plane.any(axis=1), plane.any(axis=0), mask.any(axis=(0, 1))]
+    ways = along_memory(mask)
+    plane = np.asarray(mask[ways].any(axis=2))
+    profiles = [plane.any(axis=1), plane.any(axis=0), mask[ways].any(axis=(0, 1))]
+    hits = [np.asarray(profile)[way] for profile, way in zip(profiles, ways, strict=True)]
     if not plane.any():
         return None
     return tuple(

@@ -7,7 +7,6 @@ from genunet.imaging.volume import Mask, Volume, Voxels, bounding_box
 
 MOST_HOLE_ML = 0.5
 NAN_BORDER_SHARE = 0.005  # from here on, NaN is how this file marks what was not imaged
-PASSES = 2
 
 
 def mend_nans(volume: Volume, name: str) -> Volume:
@@ -16,30 +15,24 @@ def mend_nans(volume: Volume, name: str) -> Volume:
         return volume
     voxels = np.full(volume.voxels.shape, np.nan, volume.voxels.dtype, order="F")
     np.copyto(voxels, volume.voxels, where=finite)
+    background_too = border_of(finite).mean() < 1 - NAN_BORDER_SHARE
     if box := bounding_box(finite):
-        for _ in range(PASSES):
-            _interpolate(voxels[box])
-    missing = np.isnan(voxels)
-    hole_ml = np.count_nonzero(missing) * volume.grid.voxel_mm3 / 1000
-    if hole_ml > MOST_HOLE_ML and border_of(missing).mean() < NAN_BORDER_SHARE:
+        # Where NaN is also the background, only a lone one is known to be a fault.
+        for least_neighbors in (6,) if background_too else (4, 2):
+            _interpolate(voxels[box], least_neighbors)
+    hole_ml = np.count_nonzero(np.isnan(voxels)) * volume.grid.voxel_mm3 / 1000
+    if hole_ml > MOST_HOLE_ML and not background_too:
         raise InputError(f"the {name} has holes: {hole_ml:.1f} mL of its voxels are not numbers")
     return Volume(voxels, volume.affine)
 
 
-def _interpolate(voxels: Voxels) -> None:
-    """In place, from each axis on which both neighbors are numbers."""
-    inner = voxels[1:-1, 1:-1, 1:-1]
-    places = np.nonzero(np.isnan(inner))
-    total, count = np.zeros(len(places[0])), np.zeros(len(places[0]))
-    for step in np.eye(3, dtype=int):
-        before, after = (
-            voxels[tuple(p + 1 + way * s for p, s in zip(places, step, strict=True))]
-            for way in (-1, 1)
-        )
-        mean = before / 2 + after / 2
-        total += np.nan_to_num(mean)
-        count += ~np.isnan(mean)
-    inner[places] = np.where(count > 0, total / np.maximum(count, 1), np.nan)
+def _interpolate(voxels: Voxels, least_neighbors: int) -> None:
+    """In place. The neighbors' median, unlike their mean, does not spread the brain outward."""
+    places = np.argwhere(np.isnan(voxels[1:-1, 1:-1, 1:-1])) + 1
+    steps = np.concatenate([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
+    around = np.stack([voxels[tuple((places + step).T)] for step in steps])
+    known = np.isfinite(around).sum(0) >= least_neighbors
+    voxels[tuple(places[known].T)] = np.nanmedian(around[:, known], axis=0)
 
 
 def border_of(voxels: Voxels) -> Voxels:

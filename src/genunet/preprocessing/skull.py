@@ -90,8 +90,9 @@ def _dark_band(rays: _Rays) -> float:
 
     That is scalp, then bone; in a stripped brain only a sulcus here and there does it.
     """
-    lowest, typical = np.quantile(rays.signal[rays.mask], [0.005, 0.6])
-    lowest = min(lowest, 0)  # a z-scored brain has its dark parts below the background
+    lowest, low, typical, high = np.quantile(rays.signal[rays.mask], [0.005, 0.25, 0.6, 0.75])
+    # A z-scored brain has its dark parts below the background, and no signal lies lower still.
+    lowest = min(lowest, typical - 2 * (high - low)) if low < 0 else min(lowest, 0)
     if typical <= lowest:
         return 0.0
     long = rays.lengths_mm >= 0.6 * np.quantile(rays.lengths_mm, 0.9)  # the others only graze
