@@ -80,7 +80,7 @@ def many_exams(exams, brats):
     print(f"MONAI recipe, already running: {peer:.1f} s an exam")
     loaded = float(run("-c", PYTHON_API, "OUT", *exams)[2][0])
     print(f"Segmenter, already loaded: {loaded:.2f} s an exam, {peer / loaded:.1f}x")
-    for count in (10, 100):
+    for count in (10, 100, 300):
         with tempfile.TemporaryDirectory() as tree:
             for number, exam in enumerate(islice(cycle(find_exams([brats])), count)):
                 Path(tree, str(number)).mkdir()
