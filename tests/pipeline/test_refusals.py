@@ -56,7 +56,7 @@ def blank(box, value):
 
 FAULTS = {
     "empty slices": (blank(np.s_[:, :, 60:65], 0), "5 of its slices"),
-    "a hole of NaN": (blank(np.s_[100:120, 100:120, 60:80], np.nan), "8.0 mL"),
+    "a hole of NaN": (blank(np.s_[100:120, 100:120, 60:80], np.nan), "the T1ce has holes"),
     "tumor out of view": (blank(np.s_[:85], 0), "T1ce has no signal in"),
     "truncated": (truncate, "truncated"),
     "absurd size": (claim_absurd_size, "30000 x 30000 x 30000"),

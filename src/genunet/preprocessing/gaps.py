@@ -6,6 +6,7 @@ from genunet.errors import InputError
 from genunet.imaging.volume import Mask, Volume, Voxels, bounding_box
 
 MOST_HOLE_ML = 0.5
+CUT_FACE_SHARE = 0.1  # of the largest slice
 NAN_BORDER_SHARE = 0.005  # from here on, NaN is how this file marks what was not imaged
 
 
@@ -44,8 +45,10 @@ def border_of(voxels: Voxels) -> Voxels:
 def check_no_empty_slices(foreground: Mask, name: str) -> None:
     for axis in range(3):
         areas = np.moveaxis(foreground, axis, 0)[:, ::3, ::3].sum((1, 2))
-        within_head = np.flatnonzero(areas >= 0.1 * areas.max())
-        if empty := np.count_nonzero(areas[within_head[0] : within_head[-1]] == 0):
+        filled = np.flatnonzero(areas)
+        # Lost slices leave two large cut faces. Beside the air between two parts, a scan tapers.
+        large = areas[filled] >= CUT_FACE_SHARE * areas.max()
+        if empty := (np.diff(filled) - 1)[large[:-1] & large[1:]].sum():
             raise InputError(
                 f"the {name} has a gap: {empty} of its slices inside the head are empty"
             )
