@@ -3,11 +3,9 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TypeAlias
 
 from genunet.errors import InputError, UsageError
 from genunet.evaluation.cases import Case, score_case
@@ -18,11 +16,11 @@ from genunet.evaluation.pairing import Pair, pair_masks
 from genunet.evaluation.report import Evaluation
 from genunet.evaluation.summary import Summary, summarize
 from genunet.imaging.labels import LabelScheme
+from genunet.progress import Progress, no_progress
 
 MOST_DEFAULT_WORKERS = 8  # each holds a case in memory
 
 # Takes a description and a total, and yields what to call after each case.
-Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 def evaluate(
@@ -59,7 +57,7 @@ def evaluate(
 
     cases = []
     with (
-        progress("Scoring", len(pairs)) if progress else nullcontext(lambda: None) as advance,
+        (progress or no_progress)("Scoring", len(pairs)) as advance,
         ThreadPoolExecutor(workers or min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)) as pool,
     ):
         for case in pool.map(score, pairs):

@@ -1,6 +1,5 @@
 """Finding the masks under a path, and the case that each belongs to. Only names are read here."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from genunet.results.folder import LABELS, stored_scheme
 from genunet.sources.layouts import find_exams, volume_folders
 from genunet.sources.names import parse_name
 from genunet.sources.volume_files import SUFFIXES, stem_of
+from genunet.sources.walk import absolute
 
 _VAGUE_WORDS = ("mask", "tumor", "tumour")
 
@@ -29,7 +29,7 @@ class MaskFile:
 
 def find_masks(path: Path, beside: Path) -> list[MaskFile]:
     """One mask a case. `beside` is the other side of the comparison, which may lie within."""
-    root, other = (Path(os.path.abspath(p)) for p in (path, beside))  # noqa: PTH100 (keeps links)
+    root, other = absolute(path), absolute(beside)
     if root.is_file():
         if stem_of(root) is None:
             raise UsageError(f"{path} is not a folder or a {', '.join(SUFFIXES)} file")

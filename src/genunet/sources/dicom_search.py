@@ -1,13 +1,13 @@
 """Looking for DICOM among the files that are no volumes, whatever their names."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from genunet.progress import Progress, no_progress
 from genunet.sources import archives
 from genunet.sources.dicom.series import START_BYTES, looks_like_dicom
 from genunet.sources.exam_files import ExamFiles
@@ -20,16 +20,10 @@ if TYPE_CHECKING:
     from genunet.sources.dicom.headers import HeaderReader, Slice
 
 # Given a description and a total, it yields the function to call after each file.
-Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 _Unread: TypeAlias = Literal["damaged", "unknown"]  # the second may be no DICOM at all
 
 MIN_FILES_FOR_PROGRESS = 50
 _NEVER_DICOM = (".zip", ".json", ".csv", ".tsv", ".txt", ".md", ".png", ".html", ".dll", ".exe")
-
-
-@contextmanager
-def no_progress(description: str, total: int) -> Iterator[Callable[[], None]]:
-    yield lambda: None
 
 
 def find_studies(folders: list[Folder], progress: Progress = no_progress) -> list[Finding]:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from genunet.errors import InputError, UsageError
+from genunet.progress import Progress, no_progress
 from genunet.sources.archives import is_zip, unopened_stem
 from genunet.sources.brain_masks import with_masks_beside
-from genunet.sources.dicom_search import Progress, find_studies, no_progress, unnamed_failure
+from genunet.sources.dicom_search import find_studies, unnamed_failure
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.findings import Finding
 from genunet.sources.given_files import exam_from_files

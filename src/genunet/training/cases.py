@@ -26,6 +26,7 @@ from genunet.sources.exam_files import ExamFiles
 from genunet.sources.label_files import LabelFile, label_files
 from genunet.sources.layouts import find_exams
 from genunet.sources.names import patient_of
+from genunet.sources.walk import absolute
 
 SET_ASIDE_FOLDERS = {"val", "valid", "validation", "test", "testing", "imagests", "imagesval"}
 MAX_THREADS = 8
@@ -57,7 +58,7 @@ class Case:
 
 def find_labelled(data: Path) -> tuple[list[ExamFiles], list[ExamFiles]]:
     """The exams to train on, and those that the data set itself keeps for testing."""
-    depth = len(Path(os.path.abspath(data)).parts)  # noqa: PTH100 (as `find_exams` spells it)
+    depth = len(absolute(data).parts)
     used: list[ExamFiles] = []
     aside: list[ExamFiles] = []
     for exam in find_exams([data]):

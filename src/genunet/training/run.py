@@ -1,14 +1,14 @@
 """`genunet train`: from a folder of labelled cases to a model folder."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from genunet.errors import InputError, UsageError
 from genunet.imaging.labels import scheme_named
 from genunet.networks.config import Form
+from genunet.progress import Progress, no_progress
 from genunet.runtime.cuda import load_network
 from genunet.runtime.model_folder import ModelFolder
 from genunet.training import hardware
@@ -20,8 +20,6 @@ from genunet.training.run_folder import RunFolder
 from genunet.training.settings import Settings, combine, preset_named, read_settings_file
 from genunet.training.split import split_by_patient
 from genunet.training.trainer import Trainer
-
-Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 FINE_TUNING_RATE = 3e-4
 
@@ -38,7 +36,7 @@ def train(
     trust_names: bool = False,
     device: str = "auto",
     report: Callable[[str], None] = print,
-    progress: Progress = lambda description, total: nullcontext(lambda: None),
+    progress: Progress = no_progress,
 ) -> Path | None:
     """Train, or resume the run in `out`, and give the model folder.
 
