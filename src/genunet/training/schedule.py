@@ -1,8 +1,19 @@
 """The learning rate over a run."""
 
 import math
+from typing import Annotated
 
-from genunet.training.settings import Optimizer
+from pydantic import Field
+
+from genunet.training.section import NonNegative, Positive, Section
+
+
+class Optimizer(Section):
+    learning_rate: Positive = 3e-3
+    weight_decay: NonNegative = 0.1
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
+    mixed_precision: bool = True
+
 
 FLOOR = 0.01
 

@@ -6,21 +6,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from genunet.errors import UsageError
 from genunet.networks.config import DEEPEST_COLUMN, Form, NetworkConfig
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
+from genunet.training.data_settings import PAPER_AUGMENTATION, Augmentation, Data
+from genunet.training.schedule import Optimizer
+from genunet.training.section import NonNegative, Positive, Section, Share
 
 MAX_FILE_BYTES = 2**20
 DEFAULT_STEPS = 20_000
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Budget(Section):
@@ -37,33 +32,6 @@ class Budget(Section):
         )
 
 
-class Data(Section):
-    spacing_mm: Annotated[float, Field(ge=0.5, le=4)] = 1.0
-    holdout: Annotated[float, Field(ge=0, le=0.5)] = 0.15
-    batch: Annotated[int, Field(ge=1, le=256)] = 2
-    patch: Annotated[int, Field(ge=32, le=256, multiple_of=32)] = 96
-    tumor_share: Share = 0.6
-
-
-class Augmentation(Section):
-    """Each number is the chance that a patch gets that change."""
-
-    flip: Share = 0.5
-    rotate: Share = 0.6
-    turn_over: Share = 0.1
-    scale: Share = 0.6
-    warp: Share = 0.4
-    mirror_hemisphere: Share = 0.08
-    paste_tumor: Share = 0.15
-    tumor_contrast: Share = 0.4
-    contrast: Share = 0.7
-    shading: Share = 0.4
-    noise: Share = 0.4
-    thick_slices: Share = 0.4
-    cut_short: Share = 0.06
-    drop_sequences: Share = 0.3
-
-
 class Loss(Section):
     dice_weight: NonNegative = 0.8
     cross_weight: NonNegative = 1.0
@@ -75,13 +43,6 @@ class Loss(Section):
     head_weight: NonNegative = 0.15
     branch_weight: NonNegative = 0.1
     fusion_weight: NonNegative = 0.15
-
-
-class Optimizer(Section):
-    learning_rate: Positive = 3e-3
-    weight_decay: NonNegative = 0.1
-    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
-    mixed_precision: bool = True
 
 
 class Branch(Section):
@@ -123,8 +84,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "inner_widths": [16, 32, 64],
             "stem_stride": 1,
         },
-        "augmentation": dict.fromkeys(Augmentation.model_fields, 0)
-        | {"flip": 0.5, "scale": 0.5, "noise": 0.5},
+        "augmentation": PAPER_AUGMENTATION,
         "loss": {
             "cross_gamma": 0.3,
             "rarity_exponent": 0.5,

@@ -1,0 +1,41 @@
+"""The settings that decide what a network is shown."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from genunet.training.section import Section, Share
+
+
+class Data(Section):
+    spacing_mm: Annotated[float, Field(ge=0.5, le=4)] = 1.0
+    holdout: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    batch: Annotated[int, Field(ge=1, le=256)] = 2
+    patch: Annotated[int, Field(ge=32, le=256, multiple_of=32)] = 96
+    tumor_share: Share = 0.6
+
+
+class Augmentation(Section):
+    """Each number is the chance that a patch gets that change."""
+
+    flip: Share = 0.5
+    rotate: Share = 0.6
+    turn_over: Share = 0.1
+    scale: Share = 0.6
+    warp: Share = 0.4
+    mirror_hemisphere: Share = 0.08
+    paste_tumor: Share = 0.15
+    tumor_contrast: Share = 0.4
+    contrast: Share = 0.7
+    shading: Share = 0.4
+    noise: Share = 0.4
+    thick_slices: Share = 0.4
+    cut_short: Share = 0.06
+    drop_sequences: Share = 0.3
+
+
+PAPER_AUGMENTATION = dict.fromkeys(Augmentation.model_fields, 0) | {
+    "flip": 0.5,
+    "scale": 0.5,
+    "noise": 0.5,
+}
