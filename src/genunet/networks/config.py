@@ -22,6 +22,56 @@ class Form(StrEnum):
         return DEEPEST_COLUMN - {Form.L1: 1, Form.L2: 2, Form.L3: 3}.get(self, 0)
 
 
+class Architecture(StrEnum):
+    GENUNET = "genunet"
+    UNET_PLUS_PLUS = "unet++"  # GenU-Net++'s backbone, with no branch
+    FCN_8S = "fcn-8s"
+    FCN_16S = "fcn-16s"
+    FCN_32S = "fcn-32s"
+    SEGNET = "segnet"
+    ATTENTION_UNET = "attention-unet"
+    VAE_UNET = "vae-unet"
+    SEGRESNET = "segresnet"
+    NNUNET = "nnunet"
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether it has U-Net++'s columns, and so can be pruned."""
+        return self in (Architecture.GENUNET, Architecture.UNET_PLUS_PLUS)
+
+
+class GeneratorKind(StrEnum):
+    DCGAN = "dcgan"
+    CVAE = "cvae"
+    DCGAN_VAE = "dcgan-vae"
+
+    @property
+    def is_adversarial(self) -> bool:
+        return self is not GeneratorKind.CVAE
+
+    @property
+    def is_variational(self) -> bool:
+        return self is not GeneratorKind.DCGAN
+
+
+class Upsampling(StrEnum):
+    CUBIC = "cubic"
+    TRANSPOSED = "transposed"
+
+
+class Fusion(StrEnum):
+    WEIGHTED = "weighted"
+    AVERAGE = "average"
+
+
+_CHOICES: dict[str, type[StrEnum]] = {
+    "architecture": Architecture,
+    "generator": GeneratorKind,
+    "upsampling": Upsampling,
+    "fusion": Fusion,
+}
+
+
 @dataclass(frozen=True)
 class NetworkConfig:
     __pydantic_config__: ClassVar = {"extra": "forbid"}
@@ -33,8 +83,16 @@ class NetworkConfig:
     noise_channels: int = 16
     condition_channels: int = 8
     cubic_a: float = -0.5
+    architecture: Architecture = Architecture.GENUNET
+    baseline_width: int | None = None  # a baseline's first level; None is its published width
+    generator: GeneratorKind = GeneratorKind.DCGAN
+    upsampling: Upsampling = Upsampling.CUBIC  # in the branch
+    fusion: Fusion = Fusion.WEIGHTED
+    slicewise: bool = False  # each axial slice is seen alone
 
     def __post_init__(self) -> None:
+        for name, kind in _CHOICES.items():  # stored configurations hold plain strings
+            object.__setattr__(self, name, kind(getattr(self, name)))
         branch = (self.branch_width, self.noise_channels, self.condition_channels)
         if not all(1 <= width <= 1024 for width in (*self.widths, *self.inner_widths, *branch)):
             raise ValueError("widths and channel counts must be from 1 to 1024")
