@@ -1,7 +1,7 @@
 """The learning rate over a run."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,16 +12,27 @@ class Optimizer(Section):
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
+    warmup_kind: Literal["gradual", "constant"] = "gradual"
+    decay: Literal["sine", "exponential"] = "sine"
     mixed_precision: bool = True
 
 
-FLOOR = 0.01
+FLOOR = 0.01  # of the full rate: where a gradual warm-up starts and both decays end
+CONSTANT_WARMUP = 0.1  # the paper's example: 0.01, then 0.1
 
 
 def learning_rate(settings: Optimizer, progress: float) -> float:
-    """A gradual warm-up, then half a sine wave down. `progress` runs from 0 to 1."""
+    """A warm-up, then a decay from the full rate. `progress` runs from 0 to 1."""
     if progress < settings.warmup:
-        share = progress / settings.warmup
+        gradual = settings.warmup_kind == "gradual"
+        share = _above_floor(progress / settings.warmup) if gradual else CONSTANT_WARMUP
+    elif settings.decay == "exponential":
+        share = FLOOR ** ((progress - settings.warmup) / (1 - settings.warmup))
     else:
-        share = (1 + math.cos(math.pi * (progress - settings.warmup) / (1 - settings.warmup))) / 2
-    return settings.learning_rate * (FLOOR + (1 - FLOOR) * share)
+        angle = math.pi * (progress - settings.warmup) / (1 - settings.warmup)
+        share = _above_floor((1 + math.cos(angle)) / 2)
+    return settings.learning_rate * share
+
+
+def _above_floor(share: float) -> float:
+    return FLOOR + (1 - FLOOR) * share
