@@ -73,7 +73,7 @@ class Segmenter:
             volumes |= extra.brain_mask(prepared)
         found = self.predict(prepared, regions)
         if extras:
-            volumes |= self._maps(prepared, regions, extras)
+            volumes |= self.maps(prepared, regions, extras)
         result = replace(
             describe(files.name, prepared, found),
             extra_volumes=volumes,
@@ -128,7 +128,7 @@ class Segmenter:
         maps = mean_over_flips(predict, image) if flips else predict(image)
         return Volume(maps.T, prepared.image.affine)
 
-    def _maps(
+    def maps(
         self, prepared: Prepared, regions: tuple[Region, ...], extras: Collection[Extra]
     ) -> dict[str, Volume]:
         maps: dict[str, Volume] = {}
