@@ -54,10 +54,11 @@ def plain_unet(size: Size) -> nn.Module:
         upsample_kernel_size=[2] * (levels - 1),
         norm_name="batch",
     )
+    sized = _sized(network, size)
     # MONAI holds each block under two names, and safetensors refuses to save a tensor twice.
     for alias in ("input_block", "downsamples", "bottleneck", "upsamples"):
         delattr(network, alias)
-    return _sized(network, size)
+    return sized
 
 
 def _sized(network: nn.Module, size: Size) -> nn.Module:
