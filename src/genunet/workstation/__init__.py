@@ -1,0 +1,1 @@
+"""The workstation: a Django application over the library's pipeline."""

@@ -1,0 +1,49 @@
+"""Accounts, and the audit trail."""
+
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+
+class Role(models.IntegerChoices):
+    """Each may do all that those before it may."""
+
+    VIEWER = 1
+    CLINICIAN = 2
+    ADMIN = 3
+
+
+class User(AbstractBaseUser):
+    """Never deleted, since versions and reports name their authors."""
+
+    username = models.CharField(max_length=64, unique=True)
+    full_name = models.CharField(max_length=128)
+    role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
+    is_active = models.BooleanField(default=True)
+
+    USERNAME_FIELD = "username"
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+
+    def __str__(self) -> str:
+        return self.full_name or self.username
+
+    @property
+    def is_clinician(self) -> bool:
+        return self.role >= Role.CLINICIAN
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role >= Role.ADMIN
+
+
+class AuditEvent(models.Model):
+    """It outlives a deleted patient, so it holds keys and no details of theirs."""
+
+    time = models.DateTimeField(default=timezone.now, db_index=True)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=64)
+    detail = models.CharField(max_length=200, blank=True)
+    patient_key = models.UUIDField(null=True, db_index=True)
+    study_key = models.UUIDField(null=True)

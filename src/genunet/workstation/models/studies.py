@@ -1,0 +1,85 @@
+"""An imported exam, and its files."""
+
+import uuid
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.utils import timezone
+
+from genunet.imaging.exam import Sequence
+from genunet.imaging.labels import Region
+from genunet.segmentation.support import assessable_regions
+from genunet.workstation.models.access import User
+from genunet.workstation.models.patients import Patient
+
+if TYPE_CHECKING:
+    from genunet.workstation.models.masks import MaskVersion
+
+
+class State(models.TextChoices):
+    QUEUED = "queued", "Queued"
+    RUNNING = "running", "Segmenting"
+    FAILED = "failed", "Failed"
+    REVIEW = "review", "To review"
+    CONFIRMED = "confirmed", "Outline confirmed"
+    SIGNED = "signed", "Signed"
+
+
+class Study(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="studies")
+    date = models.DateField(db_index=True)
+    fingerprint = models.CharField(max_length=64, unique=True)  # of its scans
+    imported = models.DateTimeField(default=timezone.now)
+    imported_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    sequence_names = models.JSONField()
+    is_dicom = models.BooleanField(default=False)
+    import_warnings = models.JSONField(default=list)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
+    # Of the model's own outline:
+    confidence = models.FloatField(null=True)
+    warnings = models.JSONField(default=list)
+    provenance = models.JSONField(default=dict)
+
+    @property
+    def code(self) -> str:
+        """Names it in downloads, and tells nothing of the patient."""
+        return f"exam-{self.id.hex[:12]}"
+
+    @property
+    def sequences(self) -> tuple[Sequence, ...]:
+        return tuple(map(Sequence, self.sequence_names))
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        return assessable_regions(self.sequences)
+
+    def newest_version(self) -> "MaskVersion | None":
+        return self.versions.order_by("-number").first()
+
+    def lock(self) -> None:
+        """Make others who change this exam wait for the end of the transaction."""
+        Study.objects.select_for_update().only("id").get(id=self.id)
+
+    def move_to(self, state: State) -> None:
+        self.state = state
+        self.save(update_fields=["state"])
+
+
+class StoredFile(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=100)
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["study", "name"], name="one_file_by_name"),)
+
+
+class Chunk(models.Model):
+    file = models.ForeignKey(StoredFile, models.CASCADE, related_name="chunks")
+    start = models.BigIntegerField()
+    content = models.BinaryField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["file", "start"], name="one_chunk_there"),)

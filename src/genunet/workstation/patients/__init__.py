@@ -1,0 +1,1 @@
+"""Finding, editing and deleting patients, and the worklist."""

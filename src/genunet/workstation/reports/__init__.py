@@ -1,0 +1,1 @@
+"""Writing, signing and downloading reports."""

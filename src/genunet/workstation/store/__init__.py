@@ -1,0 +1,1 @@
+"""What the database holds besides rows, and how it is reached and copied."""

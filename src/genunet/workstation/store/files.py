@@ -1,0 +1,51 @@
+"""An exam's files, kept in the database in chunks. A file is written once and never changed."""
+
+import hashlib
+from collections.abc import Iterator
+
+import nibabel as nib
+import numpy as np
+from django.db import transaction
+from isal import igzip
+
+from genunet.errors import GenunetError
+from genunet.imaging.volume import Volume
+from genunet.results.nifti import nifti_bytes
+from genunet.workstation.models import Chunk, StoredFile, Study
+
+CHUNK_BYTES = 2**20  # escaping may double it, and MySQL's smallest default packet is 4 MiB
+
+
+@transaction.atomic
+def put(study: Study, name: str, content: bytes) -> None:
+    digest = hashlib.sha256(content).hexdigest()
+    file = study.files.create(name=name, size=len(content), sha256=digest)
+    for start in range(0, len(content), CHUNK_BYTES):
+        Chunk.objects.create(file=file, start=start, content=content[start : start + CHUNK_BYTES])
+
+
+def chunks(file: StoredFile) -> Iterator[bytes]:
+    """One query for each, so that neither memory nor a lock is held while a browser reads."""
+    start = 0
+    while start < file.size:
+        content = bytes(file.chunks.values_list("content", flat=True).get(start=start))
+        start += len(content)
+        yield content
+
+
+def get(study: Study, name: str) -> bytes:
+    file = study.files.get(name=name)
+    content = b"".join(chunks(file))
+    if hashlib.sha256(content).hexdigest() != file.sha256:
+        raise GenunetError(f"this exam's {name} is damaged in the database; restore a backup")
+    return content
+
+
+def volume_bytes(volume: Volume) -> bytes:
+    voxels = volume.voxels.view(np.uint8) if volume.voxels.dtype == bool else volume.voxels
+    return nifti_bytes(Volume(voxels, volume.affine), "genunet")
+
+
+def get_volume(study: Study, name: str) -> Volume:
+    image = nib.Nifti1Image.from_bytes(igzip.decompress(get(study, name)))
+    return Volume(np.asarray(image.dataobj), image.affine)

@@ -1,0 +1,1 @@
+"""Viewing an exam, and correcting its mask."""
