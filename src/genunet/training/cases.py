@@ -8,17 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from genunet.errors import DataProblems, InputError, cause_of
 from genunet.files import replacing, write_json
 from genunet.imaging.exam import Sequence
-from genunet.imaging.labels import CLASSES, Labels, LabelScheme
+from genunet.imaging.labels import CLASSES, Labels, LabelScheme, Region
+from genunet.imaging.pieces import connected_pieces
 from genunet.imaging.resampling import resample
-from genunet.imaging.volume import Volume
+from genunet.imaging.volume import Box, Mask, Volume, bounding_box
 from genunet.preprocessing import prepare as preprocessing
 from genunet.preprocessing.prepare import Prepared
 from genunet.sources.archives import content_hash
@@ -34,9 +36,17 @@ POINTS_PER_TISSUE = 100
 MIN_LABELS_IN_BRAIN = 0.9
 
 
+class Piece(NamedTuple):
+    voxels: int
+    point: list[int]  # its voxel nearest to its middle
+
+
 @dataclass(frozen=True)
 class Case:
-    """A cached case. Arrays are mapped from disk, with axes (slice, row, column)."""
+    """A cached case. Arrays are mapped from disk, with axes (slice, row, column).
+
+    They are copied on writing, because torch takes no read-only array.
+    """
 
     name: str
     patient: str
@@ -44,16 +54,38 @@ class Case:
 
     @property
     def image(self) -> NDArray[np.float16]:
-        return np.load(self.cache.with_suffix(".image.npy"), mmap_mode="r")
+        return np.load(self.cache.with_suffix(".image.npy"), mmap_mode="c")
 
     @property
     def labels(self) -> Labels:
-        return np.load(self.cache.with_suffix(".labels.npy"), mmap_mode="r")
+        return np.load(self.cache.with_suffix(".labels.npy"), mmap_mode="c")
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """`counts` and sample `points` by tissue, and the `image_hash` that reveals copies."""
         return json.loads(self.cache.with_suffix(".json").read_bytes())
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return self.labels.shape
+
+    @cached_property
+    def tumor_box(self) -> Box:
+        """Holds every labelled voxel."""
+        return (bounding_box(self.labels.T > 0) or (slice(0, 1),) * 3)[::-1]
+
+    @cached_property
+    def pieces(self) -> list[list[Piece]]:
+        """The connected pieces of each tumor region."""
+        labels, corner = self.labels[self.tumor_box], [side.start for side in self.tumor_box]
+        return [list(_pieces(region.mask(labels), corner)) for region in Region]
+
+
+def _pieces(mask: Mask, corner: list[int]) -> Iterator[Piece]:
+    for indices in ndimage.value_indices(connected_pieces(mask)[0], ignore_value=0).values():
+        voxels = np.transpose(indices) + corner
+        nearest = np.square(voxels - voxels.mean(0)).sum(1).argmin()
+        yield Piece(len(voxels), voxels[nearest].tolist())
 
 
 def find_labelled(data: Path) -> tuple[list[ExamFiles], list[ExamFiles]]:

@@ -1,6 +1,6 @@
 """The settings that decide what a network is shown."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,7 @@ class Augmentation(Section):
     rotate: Share = 0.6
     turn_over: Share = 0.1
     scale: Share = 0.6
+    scale_kind: Literal["stretch", "fit"] = "stretch"
     warp: Share = 0.4
     mirror_hemisphere: Share = 0.08
     paste_tumor: Share = 0.15
@@ -43,10 +44,15 @@ class Augmentation(Section):
     cutout: Share = 0.0
 
 
-CHANGES = tuple(n for n in Augmentation.model_fields if n not in ("mix_alpha", "erase_fill"))
-NO_AUGMENTATION = dict.fromkeys(CHANGES, 0.0)
+CHANGES = tuple(
+    name
+    for name in Augmentation.model_fields
+    if name not in ("scale_kind", "mix_alpha", "erase_fill")
+)
+NO_AUGMENTATION: dict[str, Any] = dict.fromkeys(CHANGES, 0.0)
 PAPER_AUGMENTATION = (
     NO_AUGMENTATION
     | dict.fromkeys(("flip", "translate", "scale", "noise"), 0.5)
     | dict.fromkeys(("mosaic", "cutmix", "mix", "erase", "cutout"), 0.2)
+    | {"scale_kind": "fit"}
 )

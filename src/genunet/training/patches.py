@@ -1,20 +1,20 @@
-"""Drawing training patches. Every spatial change is one resampling of the cached case."""
+"""Drawing a batch of patches, and the augmentations that make one patch of several."""
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 from torch import Tensor
-from torch.nn import functional
 
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import CLASSES
+from genunet.training.boxes import cutmix_box, mosaic_tiles
 from genunet.training.cases import Case
+from genunet.training.cutting import cut_patch
+from genunet.training.placement import Ints, place
 from genunet.training.settings import Settings
+from genunet.training.streams import Streams
+from genunet.training.tensors import span
+from genunet.training.tensors import to_device as to_device
 
-MAX_TILT_DEGREES = 30
-SCALE_RANGE = (0.75, 1.35)
-WARP_MM = 5.0
 DEVICE_MEMORY_SHARE = 0.25
 
 
@@ -22,8 +22,6 @@ class PatchSampler:
     def __init__(self, cases: list[Case], settings: Settings, device: torch.device) -> None:
         self.cases, self.device = cases, device
         self.data, self.chances = settings.data, settings.augmentation
-        axis = torch.arange(self.data.patch, device=device) - (self.data.patch - 1) / 2
-        self.offsets = torch.stack(torch.meshgrid(axis, axis, axis, indexing="ij"), -1)
         # A GPU keeps the cases that fit; on the CPU the system's file cache does that.
         self.kept: dict[Case, tuple[Tensor, Tensor]] = {}
         self.room = 0.0
@@ -32,68 +30,63 @@ class PatchSampler:
 
     def draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """A batch of images, and of soft labels with one channel for each tissue."""
-        chosen = rng.choice(len(self.cases), self.data.batch)
-        patches = torch.cat([self._patch(self.cases[index], rng) for index in chosen])
-        image, tumor = patches[:, : len(Sequence)], patches[:, len(Sequence) :]
-        return image, torch.cat([(1 - tumor.sum(1, keepdim=True)).clamp_(min=0), tumor], 1)
+        streams, batch = Streams(rng), self.data.batch
+        tiled, pasted, mixed = (
+            np.flatnonzero(streams[change].random(batch) < getattr(self.chances, change))
+            for change in ("mosaic", "cutmix", "mix")
+        )
+        # In a batch of one, a second patch is drawn to mix with.
+        count = max(batch, 2) if len(pasted) or len(mixed) else batch
+        shape = (count, len(Sequence) + len(CLASSES), *[self.data.patch] * 3)
+        patches = torch.empty(shape, device=self.device)
+        for patch in patches:
+            self._fill(patch, streams["patches"])
+        for sample in tiled:
+            for tile in mosaic_tiles(self.data.patch, streams["mosaic"])[1:]:
+                self._fill(patches[sample, :, *tile], streams["mosaic"])
+        if len(pasted):
+            _cutmix(patches, pasted, streams["cutmix"])
+        if len(mixed):
+            _mix(patches, mixed, self.chances.mix_alpha, streams["mix"])
+        return patches[:batch, : len(Sequence)], patches[:batch, len(Sequence) :]
 
-    def _patch(self, case: Case, rng: np.random.Generator) -> Tensor:
-        image, labels = self._load(case)
-        shape = np.array(labels.shape)
-        matrix, center = self._pose(rng), self._center(case, shape, rng)
-        points = self.offsets @ to_device(matrix.T, self.device) + to_device(center, self.device)
-        if rng.random() < self.chances.warp:
-            reach = WARP_MM / self.data.spacing_mm * rng.random()
-            knots = to_device(rng.normal(0, reach, (1, 3, 6, 6, 6)), self.device)
-            points += smooth_field(knots, points.shape[:3])[0].permute(1, 2, 3, 0)
-        if rng.random() < self.chances.mirror_hemisphere:  # gives two tumors, or none
-            middle = (shape[2] - 1) / 2
-            points[..., 2] = middle + rng.choice([-1, 1]) * (points[..., 2] - middle).abs()
-        grid = ((points + 0.5) * to_device(2 / shape, self.device) - 1).flip(-1)
-        source = torch.empty((len(Sequence) + len(CLASSES) - 1, *labels.shape), device=self.device)
-        source[: len(Sequence)] = image
-        for channel, tissue in enumerate(CLASSES[1:], len(Sequence)):
-            source[channel] = labels == tissue.value
-        return functional.grid_sample(source[None], grid[None], align_corners=False)
-
-    def _pose(self, rng: np.random.Generator) -> NDArray[np.float64]:
-        matrix = np.diag(np.where(rng.random(3) < self.chances.flip, -1.0, 1.0))
-        if rng.random() < self.chances.turn_over:  # some headers misname the axes
-            matrix = matrix[rng.permutation(3)]
-        if rng.random() < self.chances.rotate:
-            angles = rng.uniform(-MAX_TILT_DEGREES, MAX_TILT_DEGREES, 3)
-            matrix = Rotation.from_euler("xyz", angles, degrees=True).as_matrix() @ matrix
-        if rng.random() < self.chances.scale:
-            matrix = matrix * np.exp(rng.uniform(*np.log(SCALE_RANGE)) + rng.normal(0, 0.05, 3))
-        return matrix
-
-    def _center(
-        self, case: Case, shape: NDArray[np.int_], rng: np.random.Generator
-    ) -> NDArray[np.float64]:
-        healthy, *tumor = case.facts["points"]
-        present = [points for points in tumor if points]
-        on_tumor = present and rng.random() < self.data.tumor_share
-        points = present[rng.integers(len(present))] if on_tumor else healthy or present[0]
-        size = self.data.patch
-        center = points[rng.integers(len(points))] + rng.uniform(-size / 4, size / 4, 3)
-        inset = np.minimum(0.4 * size, shape / 2)  # little of a patch is spent outside the head
-        # On a voxel corner, so that a patch that is only flipped is not blurred.
-        return np.floor(np.clip(center, inset, shape - inset)) + 0.5
+    def _fill(self, patch: Tensor, rng: np.random.Generator) -> None:
+        streams = Streams(rng)
+        case = self.cases[streams["case"].integers(len(self.cases))]
+        placement = place(case, np.array(patch.shape[1:]), self.data, self.chances, streams)
+        cut_patch(*self._load(case), case.tumor_box, placement, patch)
 
     def _load(self, case: Case) -> tuple[Tensor, Tensor]:
         if case in self.kept:
             return self.kept[case]
-        image, labels = (torch.tensor(a, device=self.device) for a in (case.image, case.labels))
+        image, labels = torch.from_numpy(case.image), torch.from_numpy(case.labels)
         if (size := image.nbytes + labels.nbytes) <= self.room:
             self.room -= size
+            image, labels = (array.to(self.device, non_blocking=True) for array in (image, labels))
             self.kept[case] = image, labels
         return image, labels
 
 
-def to_device(values: NDArray[np.generic], device: torch.device) -> Tensor:
-    """As float32, without waiting for the device."""
-    return torch.from_numpy(np.array(values, np.float32, order="C")).to(device, non_blocking=True)
+def _cutmix(patches: Tensor, chosen: Ints, rng: np.random.Generator) -> None:
+    """A box of each chosen patch comes from its partner, with the labels in it."""
+    partners = _partners(len(patches), rng)
+    boxes = {sample: cutmix_box(patches.shape[-1], rng) for sample in chosen}
+    parts = [patches[partners[sample], :, *box].clone() for sample, box in boxes.items()]
+    for (sample, box), part in zip(boxes.items(), parts, strict=True):
+        patches[sample, :, *box] = part
 
 
-def smooth_field(knots: Tensor, size: torch.Size) -> Tensor:
-    return functional.interpolate(knots, size, mode="trilinear", align_corners=True)
+def _mix(patches: Tensor, chosen: Ints, alpha: float, rng: np.random.Generator) -> None:
+    """3DMix, the paper's Formulas 2 to 4: images and labels are blended alike."""
+    partners = _partners(len(patches), rng)
+    own_share = np.ones(len(patches))
+    own_share[chosen] = rng.beta(alpha, alpha, len(chosen))
+    rows = span(chosen)
+    others = torch.stack([patches[partner] for partner in partners[rows]])
+    patches[rows].lerp_(others, to_device(1 - own_share[rows], patches.device).view(-1, 1, 1, 1, 1))
+
+
+def _partners(count: int, rng: np.random.Generator) -> Ints:
+    """The batch shuffled so that no patch meets itself."""
+    order = rng.permutation(count)
+    return np.roll(order, 1)[order.argsort()]
