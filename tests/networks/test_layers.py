@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from genunet.networks.backbone import NestedNode
 from genunet.networks.branch import InstanceNorm
-from genunet.networks.fusion import Fusion, fuse
-from genunet.networks.layers import SubvoxelHead, on_lattice
+from genunet.networks.config import NetworkConfig
+from genunet.networks.fusion import WeightedFusion, fuse
+from genunet.networks.layers import Lattice, SubvoxelHead, on_lattice
 
 
 @pytest.fixture(autouse=True)
@@ -32,10 +33,10 @@ def test_the_subvoxel_head_is_a_transposed_convolution(stride):
 @pytest.mark.parametrize("phase", list(itertools.product((0, 1), repeat=3)))
 def test_a_phase_is_one_lattice_of_the_whole_answer(phase):
     head, features = SubvoxelHead(5, 3, 2), torch.randn(2, 5, 2, 3, 4)
-    i, j, k = phase
+    (i, j, k), lattice = phase, Lattice((2, 2, 2), phase)
     expected = head(features)[:, :, i::2, j::2, k::2]
-    torch.testing.assert_close(head(features, phase), expected)
-    assert torch.equal(on_lattice(head(features), 2, phase), expected)
+    torch.testing.assert_close(head(features, lattice), expected)
+    assert torch.equal(on_lattice(head(features), lattice), expected)
 
 
 @pytest.mark.parametrize("side", [4, 5])
@@ -55,7 +56,8 @@ def test_the_branch_normalizes_each_sample_and_channel_alone():
 
 
 def test_fusion_weighs_the_two_answers_voxel_by_voxel():
-    fusion, features = Fusion(5, 4, 1), torch.randn(2, 5, 3, 3, 3)
+    config = NetworkConfig(widths=(5,) * 5, stem_stride=1)
+    fusion, features = WeightedFusion(4, config), torch.randn(2, 5, 3, 3, 3)
     votes = fusion.from_probabilities.normal_().numpy().reshape(2, 4)
     backbone, branch = torch.randn(2, 2, 4, 3, 3, 3).softmax(2)
     linear = fusion.from_features.linear

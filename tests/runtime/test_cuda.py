@@ -12,7 +12,7 @@ from genunet.preprocessing.prepare import prepare
 from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
 from genunet.runtime.model_folder import ModelFolder
-from genunet.training.trainer import read_checkpoint
+from genunet.training.checkpoint import read_checkpoint
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 

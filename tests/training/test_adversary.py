@@ -3,8 +3,8 @@ import pytest
 import torch
 from scipy.special import expit
 
-from genunet.networks.branch import Generator
 from genunet.networks.config import NetworkConfig
+from genunet.networks.generators import Generator
 from genunet.training.adversary import Adversary
 from genunet.training.settings import Branch
 
@@ -23,16 +23,17 @@ def test_the_losses_are_formula_5(game):
     with torch.no_grad():
         real = expit(adversary.discriminator(features).numpy())
         generated = expit(adversary.discriminator(generator(features)).numpy())
-        of_discriminator, of_generator = adversary.losses(generator, features)
+        of_discriminator, of_generator, accuracy = adversary.play(generator, features)
     value = np.log(real).mean() + np.log(1 - generated).mean()
     assert of_discriminator.item() == pytest.approx(-value, rel=1e-5)
     assert of_generator.item() == pytest.approx(-np.log(generated).mean(), rel=1e-5)
+    assert accuracy.item() == pytest.approx(np.mean([real > 0.5, generated <= 0.5]))
 
 
 @pytest.mark.parametrize("player", [0, 1])
 def test_each_loss_reaches_only_its_own_player(game, player):
     adversary, generator, features = game
-    adversary.losses(generator, features)[player].backward()
+    adversary.play(generator, features)[player].backward()
     players = (adversary.discriminator, generator)
     assert all(weight.grad is not None for weight in players[player].parameters())
     assert all(weight.grad is None for weight in players[1 - player].parameters())
@@ -45,7 +46,7 @@ def test_the_game_stops_after_the_warm_up_once_generated_maps_pass_for_real(game
     adversary, generator, features = game
     adversary.discriminator[-1].bias.fill_(100 if fooled else -100)
     for step in range(1, 31):
-        adversary.losses(generator, features)
+        adversary.play(generator, features)
         error = (1 - 0.98**step) * fooled
         assert adversary.running_error.item() == pytest.approx(error, abs=1e-5)
         assert adversary.should_stop(progress=0.1) == (error > 0.4)

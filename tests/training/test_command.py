@@ -9,7 +9,7 @@ import torch
 from phantoms import TINY
 
 from genunet.runtime.model_folder import GRAPH, ModelFolder
-from genunet.training.trainer import read_checkpoint
+from genunet.training.checkpoint import read_checkpoint
 
 NOT_ON_A_GPU_HOST = ("openvino", "SimpleITK", "pydicom", "highdicom", "onnx", "onnxscript")
 

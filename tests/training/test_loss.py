@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 
-from genunet.networks.genunet import Outputs
-from genunet.training.loss import SMOOTHING_VOXELS, ExpLogLoss
+from genunet.networks.layers import Lattice
+from genunet.networks.network import BranchOutputs, Outputs
+from genunet.training.loss import SMOOTHING_VOXELS, ExpLogLoss, boundaries
 from genunet.training.settings import PRESETS, Loss
 
 COUNTS = np.array([9000.0, 100, 700, 200])
@@ -77,10 +79,31 @@ def test_gradients_are_finite_at_the_best_and_the_worst_score(settings, labels):
 
 
 def test_deep_supervision_weighs_each_answer_against_its_own_lattice():
-    loss = ExpLogLoss(Loss(head_weight=0.2, branch_weight=0.3, fusion_weight=0.5), COUNTS)
-    target, deepest, *others = (torch.tensor(shares(s), dtype=torch.float32) for s in range(6))
-    truth, first, second, branch, fused = (t[..., 1::2, ::2, 1::2] for t in (target, *others))
-    outputs = Outputs(deepest, [first, second], branch, fused, None, None)
-    parts = [(0.2, first), (0.2, second), (0.3, branch), (0.5, fused)]
+    weights = Loss(head_weight=0.2, branch_weight=0.3, fusion_weight=0.5, kl_weight=0.7)
+    loss, kl, penalty = ExpLogLoss(weights, COUNTS), torch.tensor(2.0), torch.tensor(3.0)
+    target, deepest, *others = (torch.tensor(shares(s), dtype=torch.float32) for s in range(7))
+    truth, first, second, own, fused, redrawn = (t[..., 1::2, ::2, 1::2] for t in (target, *others))
+    branch = BranchOutputs(own, fused, None, None, redrawn, kl)
+    outputs = Outputs(deepest, [first, second], branch, {"extra": penalty})
+    parts = [(0.2, first), (0.2, second), (0.3, own), (0.5, fused), (0.3, redrawn)]
     expected = loss(deepest, target) + sum(w * loss(p, truth, 1 / 8) for w, p in parts)
-    torch.testing.assert_close(loss.of_all(outputs, target, 2, (1, 0, 1)), expected)
+    found = loss.of_all(outputs, target, Lattice((2, 2, 2), (1, 0, 1)))
+    torch.testing.assert_close(found, expected + 0.3 * 0.7 * kl + penalty)
+
+
+@pytest.mark.parametrize("settings", [Loss(), PAPER])
+def test_a_voxel_that_touches_another_tissue_counts_as_several(settings):
+    labels = np.zeros((1, 8, 8, 8), int)
+    labels[0, :4, 1:6, 2:], labels[0, 1:3, 2:4, 4:7] = 2, 3
+    touching = ndimage.maximum_filter(labels, 3) != ndimage.minimum_filter(labels, 3)
+    arrays = shares(0, batch=1), one_hot(labels)
+    repeated = (np.repeat(a.reshape(1, 4, -1), 1 + 3 * touching.ravel(), 2) for a in arrays)
+    found, target = (torch.tensor(array, dtype=torch.float32) for array in arrays)
+    loss = ExpLogLoss(settings.model_copy(update={"boundary_weight": 3}), COUNTS)
+    weighted = loss.of_all(Outputs(found), target, Lattice((1, 1, 1), (0, 0, 0)))
+    assert weighted.item() == pytest.approx(loss_of(settings, *repeated), rel=1e-4)
+
+
+def test_evenly_mixed_labels_have_no_boundary():
+    mixed = torch.tensor([0.25, 0.0, 0.75, 0.0]).view(1, 4, 1, 1, 1).expand(1, 4, 5, 5, 5)
+    assert not boundaries(mixed).any()

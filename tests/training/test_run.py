@@ -15,18 +15,19 @@ from safetensors.torch import load_file
 import genunet
 from genunet.errors import GenunetError, InputError, UsageError
 from genunet.runtime.model_folder import WEIGHTS, ModelFolder
-from genunet.training import loop, run
+from genunet.training import loop, review, run
+from genunet.training.checkpoint import read_checkpoint
 from genunet.training.hardware import has_fast_bf16
 from genunet.training.run_folder import RunFolder
 from genunet.training.settings import combine
-from genunet.training.trainer import Trainer, read_checkpoint
+from genunet.training.trainer import Trainer
 
 
 @pytest.fixture
 def train(monkeypatch):
     """Training without the slow ends of a run; gives the checkpoint's tensors and position."""
     monkeypatch.setattr(run, "export", lambda folder: None)
-    monkeypatch.setattr(loop, "write_history", lambda position, folder: None)
+    monkeypatch.setattr(review, "draw_curves", lambda position, folder: None)
 
     def train(data, out, *layers, report=lambda line: None, **options):
         settings = {key: value for layer in layers for key, value in layer.items()}
@@ -64,6 +65,11 @@ def test_the_stop_rule_freezes_the_discriminator_alone(trained):
     updates = {int(value) for name, value in tensors.items() if name.endswith(".step")}
     assert trained.steps / 2 <= position.adversary_stopped_at < trained.steps
     assert updates == {position.adversary_stopped_at, trained.steps}
+    told = f"The adversarial game ended at step {position.adversary_stopped_at}:"
+    assert sum(line.startswith(told) for line in trained.lines) == 1
+    for row in position.history:
+        playing = row["step"] - trained.steps / loop.LOGS_PER_RUN < position.adversary_stopped_at
+        assert ("discriminator_accuracy" in row) == playing
 
 
 def test_the_seed_fixes_the_weights(cohort, train, tmp_path):
@@ -75,9 +81,17 @@ def test_the_seed_fixes_the_weights(cohort, train, tmp_path):
     assert not same(first, other)
 
 
-@pytest.mark.parametrize("patch", [32, 64, 96])
-def test_mixed_precision_gives_repeatable_gradients(cases, patch):
-    settings, gradients = combine(TINY, {"data": {"patch": patch}}), []
+@pytest.mark.parametrize(
+    ("patch", "variant"),
+    [
+        (32, {}),
+        (64, {}),
+        (80, {}),
+        (80, {"generator": "dcgan-vae", "upsampling": "transposed", "slicewise": True}),
+    ],
+)
+def test_mixed_precision_gives_repeatable_gradients(cases, patch, variant):
+    settings, gradients = combine(TINY, {"data": {"patch": patch}, "network": variant}), []
     for litter in (1e3, torch.nan):
         for power in range(6, 22):  # a faulty kernel reads what was left in freed memory
             torch.full((2**power,), litter)
@@ -85,7 +99,7 @@ def test_mixed_precision_gives_repeatable_gradients(cases, patch):
         trainer.step()
         gradients.append({name: w.grad for name, w in trainer.modules.named_parameters()})
     assert same(*gradients)
-    assert trainer.bf16 == (patch == 96 and has_fast_bf16(trainer.device))
+    assert trainer.bf16 == (patch == 80 and has_fast_bf16(trainer.device))
 
 
 def test_a_time_budget_leaves_out_the_devices_warm_up(cohort, train, tmp_path, monkeypatch):

@@ -37,6 +37,11 @@ def test_later_layers_win_key_by_key():
         ({"network": {"widths": [8, 8]}}, "network.widths"),
         ({"budget": {"minutes": float("inf")}}, "budget.minutes"),
         ({"form": "L4"}, "'branch-off'"),
+        ({"network": {"architecture": "unet"}}, "network.architecture: .*'segnet'"),
+        ({"network": {"architecture": "segnet", "slicewise": True}}, "not segnet"),
+        ({"network": {"architecture": "segnet"}, "pruning": {"form": "L2"}}, "cannot be pruned"),
+        ({"form": "full", "branch": {"off_share": 1}}, "full would not be trained"),
+        ({"form": "L2", "loss": {"head_weight": 0}}, "L2 would not be trained"),
     ],
 )
 def test_a_wrong_setting_is_named(layer, cause):

@@ -1,5 +1,6 @@
 """The nested U-Net++ backbone. Node (level, column) needs only nodes of a lesser or equal sum."""
 
+from functools import partial
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -16,12 +17,16 @@ Nodes: TypeAlias = dict[tuple[int, int], Tensor]
 class NestedNode(nn.Module):
     """Merges the row's earlier nodes with the node below by a 1x1x1 convolution, then a 3x3x3."""
 
-    def __init__(self, row_width: int, below_width: int, width: int) -> None:
+    def __init__(
+        self, row_width: int, below_width: int, width: int, slicewise: bool = False
+    ) -> None:
         super().__init__()
         # Split in two so that the lower node is narrowed before it grows eightfold.
         self.from_row = nn.Conv3d(row_width, width, 1, bias=False)
         self.from_below = nn.Conv3d(below_width, width, 1, bias=False)
-        self.refine = nn.Sequential(nn.BatchNorm3d(width), activation(), convolution(width, width))
+        self.refine = nn.Sequential(
+            nn.BatchNorm3d(width), activation(), convolution(width, width, slicewise=slicewise)
+        )
 
     def forward(self, row: list[Tensor], below: Tensor) -> Tensor:
         merged = self.from_row(torch.cat(row, 1) if len(row) > 1 else row[0])
@@ -34,22 +39,22 @@ class NestedNode(nn.Module):
 class Backbone(nn.Module):
     def __init__(self, channels: int, config: NetworkConfig) -> None:
         super().__init__()
-        widths = config.widths
-        stem = convolution(channels, widths[0], config.stem_stride)
+        widths, layer = config.widths, partial(convolution, slicewise=config.slicewise)
+        stem = layer(channels, widths[0], config.stem_stride)
         if config.stem_stride == 1:
-            stem = nn.Sequential(stem, convolution(widths[0], widths[0]))
+            stem = nn.Sequential(stem, layer(widths[0], widths[0]))
         self.encoder = nn.ModuleList([stem])
         for above, width in pairwise(widths):
-            self.encoder.append(
-                nn.Sequential(convolution(above, width, 2), convolution(width, width))
-            )
+            self.encoder.append(nn.Sequential(layer(above, width, 2), layer(width, width)))
         self.nested = nn.ModuleDict()
         for level, column in nested_order(DEEPEST_COLUMN):
             below = config.width(level + 1, column - 1)
+            takes_mask_maps = config.has_branch and level + 1 == LEVELS - 1
             self.nested[f"{level}_{column}"] = NestedNode(
                 sum(config.width(level, earlier) for earlier in range(column)),
-                2 * below if level + 1 == LEVELS - 1 else below,  # features and mask maps
+                2 * below if takes_mask_maps else below,
                 config.width(level, column),
+                config.slicewise,
             )
 
     def encode(self, image: Tensor, last_column: int) -> Nodes:
@@ -59,8 +64,10 @@ class Backbone(nn.Module):
         return nodes
 
     def decode(self, nodes: Nodes, last_column: int) -> list[Tensor]:
-        """The top row's nodes from column 1 on."""
+        """Add the nodes that are missing, and give the top row's from column 1 on."""
         for level, column in nested_order(last_column):
+            if (level, column) in nodes:
+                continue
             row = [nodes[level, earlier] for earlier in range(column)]
             nodes[level, column] = self.nested[f"{level}_{column}"](
                 row, nodes[level + 1, column - 1]

@@ -1,8 +1,13 @@
 """What fixes a network's shape, and which part of it runs. Nothing here needs torch."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
+
+from genunet.errors import UsageError
+
+Triple: TypeAlias = tuple[int, int, int]
 
 LEVELS = 5
 DEEPEST_COLUMN = LEVELS - 1
@@ -20,6 +25,15 @@ class Form(StrEnum):
     @property
     def last_column(self) -> int:
         return DEEPEST_COLUMN - {Form.L1: 1, Form.L2: 2, Form.L3: 3}.get(self, 0)
+
+    @property
+    def cheapness(self) -> int:
+        return list(Form).index(self)
+
+
+def span(length: int, slicewise: bool) -> Triple:
+    """A kernel's or stride's length on each axis. The first runs across the axial slices."""
+    return (1 if slicewise else length, length, length)
 
 
 class Architecture(StrEnum):
@@ -100,6 +114,39 @@ class NetworkConfig:
             raise ValueError("stem_stride must be 1 or 2")
         if not -1 <= self.cubic_a <= 1:
             raise ValueError("cubic_a must be from -1 to 1")
+        if self.baseline_width is not None and not 1 <= self.baseline_width <= 256:
+            raise ValueError("baseline_width must be from 1 to 256")
+        if self.slicewise and not self.architecture.is_nested:
+            raise ValueError(f"slicewise is for genunet and unet++, not {self.architecture}")
+
+    @property
+    def has_branch(self) -> bool:
+        return self.architecture is Architecture.GENUNET
+
+    @property
+    def fifth_level_stride(self) -> int:
+        return self.stem_stride << DEEPEST_COLUMN
+
+    @property
+    def forms(self) -> tuple[Form, ...]:
+        if not self.architecture.is_nested:
+            return (Form.FULL,)
+        return tuple(form for form in Form if self.named(form) is form)
+
+    def runs_branch(self, form: Form) -> bool:
+        return self.has_branch and form is Form.FULL
+
+    def named(self, form: Form) -> Form:
+        """With no branch to switch off, the full network is the branch-off one."""
+        return Form.FULL if form is Form.BRANCH_OFF and not self.has_branch else form
+
+    def offered(self, form: Form, trained: Collection[Form]) -> Form:
+        """The form's name in this network, if the weights can run in it."""
+        if (name := self.named(form)) in trained:
+            return name
+        if not self.architecture.is_nested:
+            raise UsageError(f"{self.architecture} cannot be pruned; only genunet and unet++ can")
+        raise UsageError(f"the model is not trained as {form}; it runs as {', '.join(trained)}")
 
     def width(self, level: int, column: int) -> int:
         outer = column == 0 or level + column == DEEPEST_COLUMN

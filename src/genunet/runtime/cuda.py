@@ -5,8 +5,9 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file
 
+from genunet.networks.build import build_network
 from genunet.networks.config import Form
-from genunet.networks.genunet import GenUNet
+from genunet.networks.network import Network
 from genunet.runtime.model_folder import WEIGHTS, ModelFolder
 
 
@@ -26,15 +27,16 @@ class CudaRuntime:
         return predict_with_torch(self.network, self.form, image, self.bf16)
 
 
-def load_network(model: ModelFolder) -> GenUNet:
-    network = GenUNet(model.network)
+def load_network(model: ModelFolder) -> Network:
+    network = build_network(model.network)
+    network.forms = model.forms
     network.load_state_dict(load_file(model.verified(WEIGHTS)))
     return network.eval()
 
 
 @torch.no_grad()
 def predict_with_torch(
-    network: GenUNet, form: Form, image: NDArray[np.float32], bf16: bool
+    network: Network, form: Form, image: NDArray[np.float32], bf16: bool
 ) -> NDArray[np.float32]:
     device = next(network.parameters()).device
     batch = torch.from_numpy(image)[None].to(device, memory_format=torch.channels_last_3d)

@@ -18,6 +18,7 @@ class ModelFolder:
     path: Path
     network: NetworkConfig
     form: Form
+    forms: tuple[Form, ...]  # those that its weights are trained for, costliest first
     spacing_mm: float
     hashes: dict[str, str]  # by file name
     training: dict[str, Any]
@@ -39,6 +40,7 @@ class ModelFolder:
                 path,
                 NetworkConfig(**shape),
                 Form(content["form"]),
+                tuple(map(Form, content["forms"])),
                 float(content["spacing_mm"]),
                 {name: content["sha256"][name] for name in (WEIGHTS, GRAPH)},
                 content["training"],
@@ -52,6 +54,11 @@ class ModelFolder:
         if not file.is_file() or sha256_of(file) != self.hashes[name]:
             raise UsageError(f"{file} is missing or damaged; copy the model folder again")
         return file
+
+    @property
+    def cut(self) -> Form:
+        """The form that its training ended pruned to."""
+        return Form(self.training["pruned_to"])
 
     @property
     def serves_subsets(self) -> bool:

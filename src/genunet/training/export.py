@@ -14,14 +14,13 @@ from genunet import __version__
 from genunet.errors import GenunetError, UsageError
 from genunet.imaging.exam import Sequence
 from genunet.networks.config import Form
-from genunet.networks.genunet import GenUNet
+from genunet.networks.network import Network
 from genunet.preprocessing import prepare as preprocessing
 from genunet.runtime import model_folder
 from genunet.runtime.cuda import predict_with_torch
 from genunet.sources.synthetic import draw_exam
 from genunet.training.run_folder import RunFolder
-from genunet.training.settings import combine
-from genunet.training.trainer import read_checkpoint
+from genunet.training.trained import load_trained
 
 MAX_DIFFERENCE = 0.02  # in any voxel's probability; the graph's weights are rounded to float16
 LEAST_HALVED_SIZE = 1024
@@ -36,28 +35,24 @@ def missing_packages() -> list[str]:
 
 def export(run: str | Path) -> Path:
     """Write RUN/model from the run's latest checkpoint."""
-    folder = RunFolder(Path(run))
-    if not folder.started:
-        raise UsageError(f"{run} is not a training run: it has no {folder.checkpoint.name}")
+    folder, trained = RunFolder(Path(run)), load_trained(run)
     if missing := missing_packages():
         raise UsageError(f"export needs more packages; run: pip install {' '.join(missing)}")
-    record = folder.read()
-    settings = combine(record["settings"])
-    tensors, position = read_checkpoint(folder.checkpoint)
-    weights = {
-        name.removeprefix("network."): tensor.half() if tensor.ndim > 1 else tensor
-        for name, tensor in tensors.items()
-        if name.startswith("network.")
-    }
-    network = GenUNet(settings.network).eval()
+    record, network, settings, position = (
+        folder.read(),
+        trained.network,
+        trained.settings,
+        trained.position,
+    )
+    weights = {n: t.half() if t.ndim > 1 else t for n, t in network.state_dict().items()}
     network.load_state_dict(weights)
 
     draft = folder.path / ".partial-model"
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     (draft / model_folder.WEIGHTS).write_bytes(save(weights))
-    write_onnx(network, settings.form, draft / model_folder.GRAPH)
-    difference = _largest_difference(network, settings.form, draft, settings.data.spacing_mm)
+    write_onnx(network, trained.form, draft / model_folder.GRAPH)
+    difference = _largest_difference(network, trained.form, draft, settings.data.spacing_mm)
     if not difference <= MAX_DIFFERENCE:
         raise GenunetError(f"the ONNX graph differs from torch by {difference:.3g} in probability")
     model_folder.write_description(
@@ -65,7 +60,8 @@ def export(run: str | Path) -> Path:
         {
             "genunet_version": __version__,
             "network": record["settings"]["network"],
-            "form": settings.form.value,
+            "form": trained.form.value,
+            "forms": list(network.forms),
             "sequences": list(Sequence),
             "spacing_mm": settings.data.spacing_mm,
             "preprocessing_version": preprocessing.VERSION,
@@ -75,6 +71,8 @@ def export(run: str | Path) -> Path:
                 "steps": position.step,
                 "minutes": round(position.seconds / 60, 2),
                 "adversary_stopped_at": position.adversary_stopped_at,
+                "pruned_to": position.cut,
+                "pruned_at": position.pruned_at,
             },
         },
     )
@@ -96,7 +94,7 @@ _KEPT = {
 
 
 class _InForm(torch.nn.Module):
-    def __init__(self, network: GenUNet, form: Form) -> None:
+    def __init__(self, network: Network, form: Form) -> None:
         super().__init__()
         self.network, self.form = network, form
 
@@ -104,7 +102,7 @@ class _InForm(torch.nn.Module):
         return self.network(image, self.form)
 
 
-def write_onnx(network: GenUNet, form: Form, path: Path) -> None:
+def write_onnx(network: Network, form: Form, path: Path) -> None:
     """One form's graph, for any size that preprocessing gives."""
     write_graph(_InForm(network, form), len(Sequence), path)
 
@@ -142,7 +140,7 @@ def write_graph(module: torch.nn.Module, channels: int, path: Path) -> None:
     onnx.save(model, path)
 
 
-def _largest_difference(network: GenUNet, form: Form, folder: Path, spacing_mm: float) -> float:
+def _largest_difference(network: Network, form: Form, folder: Path, spacing_mm: float) -> float:
     from genunet.runtime.cpu import CpuRuntime
 
     image = preprocessing.prepare(draw_exam().exam, spacing_mm, trust_names=True).image.voxels.T

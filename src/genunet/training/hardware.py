@@ -1,5 +1,6 @@
 """Getting the most from the machine that trains."""
 
+import os
 import platform
 
 import torch
@@ -19,9 +20,19 @@ def training_device(name: str) -> torch.device:
         raise UsageError("no CUDA device is usable here; leave out --device to use the CPU")
     if name != "cpu" and torch.cuda.is_available():
         torch.backends.cudnn.benchmark = True
-        return torch.device("cuda")
+        return _own_gpu()
     keep_freed_pages()
     return torch.device("cpu")
+
+
+def _own_gpu() -> torch.device:
+    """Under `torchrun`, one for each process."""
+    if "LOCAL_RANK" not in os.environ:
+        return torch.device("cuda")
+    if (index := int(os.environ["LOCAL_RANK"])) >= (count := torch.cuda.device_count()):
+        raise UsageError(f"there are more processes than GPUs; give --nproc-per-node {count}")
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -34,7 +45,8 @@ def trains_in_bf16(device: torch.device, smallest_side: int) -> bool:
     return has_fast_bf16(device) and (device.type == "cuda" or smallest_side >= LEAST_CPU_BF16_SIDE)
 
 
-def describe(device: torch.device) -> str:
+def describe(device: torch.device, processes: int = 1) -> str:
+    name = f"{platform.machine()} CPU, {torch.get_num_threads()} threads"
     if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    return f"{platform.machine()} CPU, {torch.get_num_threads()} threads"
+        name = torch.cuda.get_device_name(device)
+    return name if processes == 1 else f"{processes} processes, each with {name}"

@@ -6,14 +6,36 @@ from genunet.evaluation.overlap import dice
 from genunet.imaging.labels import Region
 from genunet.imaging.volume import Volume
 from genunet.networks.config import Form
-from genunet.networks.genunet import GenUNet
+from genunet.networks.network import Network
 from genunet.runtime.cuda import predict_with_torch
 from genunet.segmentation.outline import outline
 from genunet.training.cases import Case
+from genunet.training.trainer import Trainer
+
+
+class HeldOut:
+    """Scores a trainer's network as it stands, each form at most once per step."""
+
+    def __init__(self, trainer: Trainer, cases: list[Case]) -> None:
+        self.trainer, self.cases = trainer, cases
+        self._scores: dict[tuple[int, Form], dict[str, float]] = {}
+
+    def dice(self, form: Form) -> dict[str, float]:
+        trainer = self.trainer
+        if (key := (trainer.position.step, form)) not in self._scores:
+            spacing_mm = trainer.settings.data.spacing_mm
+            self._scores[key] = mean_dice(
+                trainer.network, form, self.cases, spacing_mm, trainer.bf16
+            )
+        return self._scores[key]
+
+
+def figures_of(scores: dict[str, float]) -> str:
+    return " / ".join(f"{score:.3f}" for score in scores.values())
 
 
 def mean_dice(
-    network: GenUNet, form: Form, cases: list[Case], spacing_mm: float, bf16: bool
+    network: Network, form: Form, cases: list[Case], spacing_mm: float, bf16: bool
 ) -> dict[str, float]:
     affine = np.diag([spacing_mm] * 3 + [1.0])
     scores = []

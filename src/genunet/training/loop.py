@@ -1,41 +1,53 @@
-"""Running a trainer until its budget is spent: logging, scoring and saving on the way."""
+"""Running a trainer until its budget is spent, in stretches, on every rank alike."""
 
-import math
 import signal
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import torch
 
 from genunet.errors import GenunetError
-from genunet.training.cases import Case
-from genunet.training.curves import write_history
-from genunet.training.holdout import mean_dice
-from genunet.training.run_folder import RunFolder
-from genunet.training.schedule import learning_rate
+from genunet.networks.config import Form
 from genunet.training.trainer import Trainer
 
 LOG_SECONDS = 15
 LOGS_PER_RUN = 50  # at least, so that a short run has a curve too
-SAVE_SECONDS = 60
-SCORINGS_PER_RUN = 5
 
 
-def run_to_budget(
-    trainer: Trainer, held_out: list[Case], folder: RunFolder, report: Callable[[str], None]
-) -> None:
+@dataclass(frozen=True)
+class Stretch:
+    """The steps between two lines of the log."""
+
+    start: float  # as shares of the budget
+    end: float
+    figures: dict[str, float]  # means over its steps and the ranks
+    interrupted: bool
+
+    def passes(self, parts: int) -> bool:
+        """Whether it ends one of so many equal parts of the run."""
+        return _passed(self.start, self.end, parts)
+
+
+def run_to_budget(trainer: Trainer, review: Callable[[Stretch], None]) -> None:
+    """`review` follows each stretch. A cut that it makes on one rank holds for all."""
     try:
         with _deferred_interrupt() as interrupted:
-            _run(trainer, held_out, folder, report, interrupted)
+            cold = True
+            while trainer.progress < 1:
+                stretch, cold = _train_one_stretch(trainer, cold, interrupted), False
+                review(stretch)
+                (cut,) = trainer.ranks.largest(trainer.position.cut.cheapness)
+                trainer.position.cut = list(Form)[int(cut)]
+                if stretch.interrupted:
+                    raise KeyboardInterrupt
     except torch.OutOfMemoryError as error:
         raise GenunetError(
             "the GPU ran out of memory; start a new run with a smaller data.batch or data.patch"
         ) from error
-    if interrupted.is_set():
-        report(f"Saved at step {trainer.position.step}. Run the same command to resume.")
-        raise KeyboardInterrupt
 
 
 @contextmanager
@@ -57,74 +69,28 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         yield interrupted
     finally:
         signal.signal(signal.SIGINT, usual)
+    if interrupted.is_set():  # it came after the last step
+        raise KeyboardInterrupt
 
 
-def _run(
-    trainer: Trainer,
-    held_out: list[Case],
-    folder: RunFolder,
-    report: Callable[[str], None],
-    interrupted: threading.Event,
-) -> None:
-    position, settings = trainer.position, trainer.settings
-    saved_at, saved_progress = position.seconds, trainer.progress
-    cold, stopping = True, False
-    while trainer.progress < 1 and not stopping:
-        row = _train_one_stretch(trainer, cold, interrupted)
-        cold, stopping = False, interrupted.is_set()
-        if not math.isfinite(row["loss"]):
-            raise GenunetError(
-                f"the loss stopped being a number by step {position.step}; "
-                "start a new run with a lower optimizer.learning_rate"
-            )
-        line = _progress_line(trainer, row)
-        milestone = _passed(saved_progress, trainer.progress, SCORINGS_PER_RUN)
-        if milestone and held_out and not stopping:
-            scores = mean_dice(
-                trainer.network, settings.form, held_out, settings.data.spacing_mm, trainer.bf16
-            )
-            row |= {f"dice_{region}": score for region, score in scores.items()}
-            line += "  held-out Dice " + " / ".join(f"{score:.3f}" for score in scores.values())
-        position.history.append(row)
-        if milestone or stopping or position.seconds - saved_at >= SAVE_SECONDS:
-            write_history(position, folder.path)
-            trainer.save(folder.checkpoint)
-            saved_at, saved_progress = position.seconds, trainer.progress
-        report(line)
-
-
-def _train_one_stretch(
-    trainer: Trainer, cold: bool, interrupted: threading.Event
-) -> dict[str, float]:
-    position = trainer.position
-    began, seconds_before, progress_before = time.monotonic(), position.seconds, trainer.progress
-    figures = []
+def _train_one_stretch(trainer: Trainer, cold: bool, interrupted: threading.Event) -> Stretch:
+    position, ranks = trainer.position, trainer.ranks
+    began, seconds_before, start = time.monotonic(), position.seconds, trainer.progress
+    figures = defaultdict(list)
     while True:
-        figures.append(trainer.step())
+        for name, figure in trainer.step().items():
+            figures[name].append(figure)
         if cold:  # the device chooses its kernels, which could outlast the learning rate's warm-up
             cold, began = False, time.monotonic()
-        position.seconds = seconds_before + time.monotonic() - began
-        overdue = position.seconds - seconds_before >= LOG_SECONDS
-        if (
-            overdue
-            or interrupted.is_set()
-            or _passed(progress_before, trainer.progress, LOGS_PER_RUN)
-        ):
+        # One clock for all ranks, since the learning rate may follow it.
+        seconds, stopping = ranks.largest(time.monotonic() - began, interrupted.is_set())
+        position.seconds = seconds_before + seconds
+        if stopping or seconds >= LOG_SECONDS or _passed(start, trainer.progress, LOGS_PER_RUN):
             break
-    return {
-        "step": position.step,
-        "minutes": position.seconds / 60,
-        "learning_rate": learning_rate(trainer.settings.optimizer, trainer.progress),
-        **{name: torch.stack([f[name] for f in figures]).mean().item() for name in figures[0]},
-        **trainer.branch_signs(),
-    }
+    means = {name: torch.stack(values).mean() for name, values in figures.items()}
+    ranks.average(list(means.values()))
+    return Stretch(start, trainer.progress, {n: m.item() for n, m in means.items()}, bool(stopping))
 
 
 def _passed(before: float, now: float, parts: int) -> bool:
     return int(now * parts) > int(before * parts)
-
-
-def _progress_line(trainer: Trainer, row: dict[str, float]) -> str:
-    done, minutes = trainer.progress, row["minutes"]
-    line = f"{done:4.0%}  step {row['step']}  loss {row['loss']:.3f}  {minutes:.1f} min"
-    return f"{line}, about {minutes * (1 / done - 1):.1f} left" if 0 < done < 1 else line

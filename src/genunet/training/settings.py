@@ -1,6 +1,7 @@
 """Training settings: a preset, overlaid by a TOML file, overlaid by options."""
 
 import difflib
+import math
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,13 +10,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from genunet.errors import UsageError
-from genunet.networks.config import DEEPEST_COLUMN, Form, NetworkConfig
+from genunet.networks.config import Form, NetworkConfig
+from genunet.runtime.forms import TOLERANCE
 from genunet.training.data_settings import PAPER_AUGMENTATION, Augmentation, Data
 from genunet.training.schedule import Optimizer
 from genunet.training.section import NonNegative, Positive, Section, Share
 
 MAX_FILE_BYTES = 2**20
 DEFAULT_STEPS = 20_000
+BASELINE_STRIDE = 16  # of the smallest maps that a baseline normalizes or keeps in bf16
 
 
 class Budget(Section):
@@ -43,6 +46,8 @@ class Loss(Section):
     head_weight: NonNegative = 0.15
     branch_weight: NonNegative = 0.1
     fusion_weight: NonNegative = 0.15
+    kl_weight: NonNegative = 0.1
+    boundary_weight: Annotated[float, Field(ge=0, le=100)] = 0.0
 
 
 class Branch(Section):
@@ -50,6 +55,13 @@ class Branch(Section):
     adversarial_weight: NonNegative = 0.01
     stop_error: Share = 0.4
     stop_after: Share = 0.1
+
+
+class Pruning(Section):
+    form: Form = Form.FULL  # a cut from the first step
+    auto: bool = False
+    tolerance: Share = TOLERANCE
+    after: Share = 0.3
 
 
 class Settings(Section):
@@ -62,16 +74,49 @@ class Settings(Section):
     loss: Loss = Loss()
     optimizer: Optimizer = Optimizer()
     branch: Branch = Branch()
+    pruning: Pruning = Pruning()
 
     @property
-    def fifth_level_side(self) -> int:
+    def smallest_side(self) -> int:
         """The side of a patch's smallest feature maps."""
-        return self.data.patch // (self.network.stem_stride << DEEPEST_COLUMN)
+        nested = self.network.architecture.is_nested
+        stride = self.network.fifth_level_stride if nested else BASELINE_STRIDE
+        return math.ceil(self.data.patch / stride)
+
+    def served_form(self, cut: Form) -> Form:
+        """The model's default form, once training has been pruned to `cut`."""
+        return self.network.named(max(self.form, cut, key=lambda form: form.cheapness))
+
+    def trained_forms(self, cut: Form) -> tuple[Form, ...]:
+        """Those whose answers the loss still reaches."""
+        forms = [form for form in self.network.forms if form.cheapness >= cut.cheapness]
+        if not self.loss.head_weight:
+            forms = [form for form in forms if form.last_column == cut.last_column]
+        if self.network.runs_branch(cut):
+            if self.branch.off_share == 0:
+                forms.remove(Form.BRANCH_OFF)
+            if self.branch.off_share == 1 or not (self.loss.fusion_weight or self.form is cut):
+                forms.remove(Form.FULL)
+        return tuple(forms)
 
     @model_validator(mode="after")
     def _batch_norm_has_values(self) -> Self:
-        if self.data.batch * self.fifth_level_side == 1:
-            raise ValueError("data.batch = 1 needs a data.patch of at least 64")
+        if self.data.batch * self.smallest_side == 1:
+            least = self.network.fifth_level_stride + 16
+            raise ValueError(f"data.batch = 1 needs a data.patch of at least {least}")
+        return self
+
+    @model_validator(mode="after")
+    def _the_form_gets_trained(self) -> Self:
+        cut = self.network.named(self.pruning.form)
+        form = self.served_form(cut)
+        if form not in self.network.forms:
+            raise ValueError(f"{self.network.architecture} cannot be pruned to {form}")
+        if form not in self.trained_forms(cut):
+            raise ValueError(
+                f"the form {form} would not be trained with this branch.off_share "
+                "and loss.head_weight; change them, or form"
+            )
         return self
 
 
@@ -79,6 +124,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "form": "full",
+        "pruning": {"auto": True},
         "network": {
             "widths": [16, 32, 64, 128, 256],
             "inner_widths": [16, 32, 64],

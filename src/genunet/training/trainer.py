@@ -1,24 +1,24 @@
 """What one training step does, and all the state that the next one needs."""
 
-import json
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
-from genunet.errors import UsageError
-from genunet.files import replacing
+from genunet.networks.build import build_network
+from genunet.networks.config import Form, span
 from genunet.networks.genunet import GenUNet
+from genunet.networks.layers import Lattice
+from genunet.networks.network import Lesson, Outputs
 from genunet.training.adversary import Adversary
 from genunet.training.appearance import Appearance
 from genunet.training.cases import Case
+from genunet.training.checkpoint import Position, read_checkpoint, write_checkpoint
 from genunet.training.hardware import trains_in_bf16
 from genunet.training.loss import ExpLogLoss
 from genunet.training.patches import PatchSampler, to_device
+from genunet.training.ranks import ALONE, Ranks
 from genunet.training.schedule import learning_rate
 from genunet.training.settings import Settings
 
@@ -27,103 +27,124 @@ DISCRIMINATOR_RATE = 0.1  # of the network's; at the same rate it wins outright
 STOP_RULE_STEPS = 10  # asking makes the CPU wait for the GPU
 
 
-@dataclass
-class Position:
-    step: int = 0
-    seconds: float = 0.0
-    adversary_stopped_at: int | None = None
-    history: list[dict[str, float]] = field(default_factory=list)
-
-
 class Trainer:
-    def __init__(self, settings: Settings, cases: list[Case], device: torch.device) -> None:
-        self.settings, self.device = settings, device
-        self.position = Position()
+    def __init__(
+        self, settings: Settings, cases: list[Case], device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
+        self.settings, self.device, self.ranks = settings, device, ranks
+        self.position = Position(cut=settings.network.named(settings.pruning.form))
         torch.manual_seed(settings.seed)
-        self.network = GenUNet(settings.network)
-        self.adversary = Adversary(settings.network, settings.branch)
-        self.modules = nn.ModuleDict({"network": self.network, "adversary": self.adversary})
+        self.network = build_network(settings.network)
+        self.modules = nn.ModuleDict({"network": self.network})
+        self.adversary = None
+        if settings.network.has_branch and settings.network.generator.is_adversarial:
+            self.adversary = self.modules["adversary"] = Adversary(
+                settings.network, settings.branch
+            )
         self.modules.to(device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         self.sampler = PatchSampler(cases, settings, device)
         counts = np.sum([case.facts["counts"] for case in cases], axis=0).tolist()
         self.loss = ExpLogLoss(settings.loss, counts).to(device)
         mixed = settings.optimizer.mixed_precision
-        self.bf16 = mixed and trains_in_bf16(device, settings.fifth_level_side)
+        self.bf16 = mixed and trains_in_bf16(device, settings.smallest_side)
+        self.optimizer = self._optimizer()
+        self._fifth_level: Tensor | None = None
+
+    def _optimizer(self) -> torch.optim.Optimizer:
         weights = list(self.network.parameters())
-        self.optimizer = torch.optim.AdamW(
+        of_adversary = self.adversary.parameters() if self.adversary else []
+        return torch.optim.AdamW(
             [
                 {"params": [w for w in weights if w.ndim > 1], "rate": 1.0},
-                {"params": [w for w in weights if w.ndim == 1], "rate": 1.0, "weight_decay": 0},
-                {
-                    "params": self.adversary.parameters(),
-                    "rate": DISCRIMINATOR_RATE,
-                    "betas": (0.5, 0.999),
-                },
+                {"params": [w for w in weights if w.ndim <= 1], "rate": 1.0, "weight_decay": 0},
+                {"params": of_adversary, "rate": DISCRIMINATOR_RATE, "betas": (0.5, 0.999)},
             ],
             betas=(0.9, 0.99),
-            weight_decay=settings.optimizer.weight_decay,
-            fused=device.type == "cuda",
+            weight_decay=self.settings.optimizer.weight_decay,
+            fused=self.device.type == "cuda",
         )
 
     @property
     def progress(self) -> float:
         return min(self.settings.budget.spent(self.position.step, self.position.seconds), 1.0)
 
+    @property
+    def form(self) -> Form:
+        """The one that the model would run in if training ended now."""
+        return self.settings.served_form(self.position.cut)
+
     def step(self) -> dict[str, Tensor]:
         """Learn from one batch; give figures to log, still on the device."""
-        settings, position = self.settings, self.position
+        image, lesson = self.draw()
+        self.modules.train()
+        with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
+            outputs = self.network.supervised(image, lesson)
+            self._fifth_level = outputs.branch.fifth_level.detach() if outputs.branch else None
+            game, figures = self._play()
+        loss = self.loss.of_all(outputs, lesson.target, lesson.lattice)
+        self._descend(loss + game)
+        position = self.position
+        position.step += 1
+        asking = figures and position.step % STOP_RULE_STEPS == 0
+        if asking and self.adversary and self.adversary.should_stop(self.progress):
+            position.adversary_stopped_at = position.step
+        figures |= {"loss": loss} | _signs(outputs)
+        return {name: figure.detach().float().mean() for name, figure in figures.items()}
+
+    def draw(self) -> tuple[Tensor, Lesson]:
+        """The next step's batch, which depends on neither the network nor the loss."""
+        settings = self.settings
         # Chance depends on the step alone, so a resumed run draws what an unbroken one would.
-        rng = np.random.default_rng([settings.seed, position.step])
+        rng = np.random.default_rng([settings.seed, self.position.step, self.ranks.index])
         torch.manual_seed(rng.integers(2**63))
         appearance = Appearance(settings.augmentation, settings.data.spacing_mm, rng)
         image, target = appearance(*self.sampler.draw(rng))
         branch_on = to_device(rng.random(len(image)) >= settings.branch.off_share, self.device)
-        stride = settings.network.stem_stride
-        i, j, k = rng.integers(stride, size=3).tolist()
+        strides = span(settings.network.stem_stride, settings.network.slicewise)
+        i, j, k = rng.integers(strides).tolist()
+        lattice = Lattice(strides, (i, j, k))
+        lesson = Lesson(self.position.cut, lattice, branch_on, target, self.form is Form.FULL)
+        return image.contiguous(memory_format=torch.channels_last_3d), lesson
 
-        self.modules.train()
-        with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
-            image = image.contiguous(memory_format=torch.channels_last_3d)
-            outputs = self.network.supervised(image, branch_on, (i, j, k))
-            game = self._adversarial_loss(outputs.fifth_level)
-        loss = self.loss.of_all(outputs, target, stride, (i, j, k))
-        self.optimizer.zero_grad()
-        (loss + game).backward()
+    def _play(self) -> tuple[Tensor | float, dict[str, Tensor]]:
+        """The adversarial losses, and the figures of a game that is still on."""
+        stopped = self.position.adversary_stopped_at is not None
+        if self.adversary is None or self._fifth_level is None or stopped:
+            return 0.0, {}
+        assert isinstance(self.network, GenUNet)
+        game = self.adversary.play(self.network.generator, self._fifth_level)
+        loss = game.discriminator + self.settings.branch.adversarial_weight * game.generator
+        return loss, {"discriminator_accuracy": game.accuracy}
+
+    def _descend(self, loss: Tensor) -> None:
+        self.optimizer.zero_grad()  # to None, so that what is pruned is neither updated nor decayed
+        loss.backward()
+        gradients = [w.grad for w in self.modules.parameters() if w.grad is not None]
+        statistics = [b for b in self.modules.buffers() if b.is_floating_point()]
+        self.ranks.average(gradients + statistics)
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         for group in self.optimizer.param_groups:
-            group["lr"] = group["rate"] * learning_rate(settings.optimizer, self.progress)
+            group["lr"] = group["rate"] * learning_rate(self.settings.optimizer, self.progress)
         self.optimizer.step()
-
-        position.step += 1
-        playing = position.adversary_stopped_at is None and position.step % STOP_RULE_STEPS == 0
-        if playing and self.adversary.should_stop(self.progress):
-            position.adversary_stopped_at = position.step
-        self._fifth_level = outputs.fifth_level.detach()
-        return {"loss": loss.detach(), "fusion_weight": outputs.fusion_weight.detach().mean()}
-
-    def _adversarial_loss(self, features: Tensor) -> Tensor | float:
-        if self.position.adversary_stopped_at is not None:
-            return 0.0
-        discriminator, generator = self.adversary.losses(self.network.generator, features)
-        return discriminator + self.settings.branch.adversarial_weight * generator
 
     @torch.no_grad()
     def branch_signs(self) -> dict[str, float]:
         """Whether the branch is alive, judged on the last batch."""
-        self.network.train()
-        samples = torch.stack([self.network.generator(self._fifth_level.float()) for _ in range(4)])
-        return {
-            "sample_variance": samples.var(0).mean().item(),
-            "discriminator_error": self.adversary.running_error.item(),
-        }
+        if self._fifth_level is None:
+            return {}
+        assert isinstance(self.network, GenUNet)
+        generator = self.network.generator.train()
+        samples = torch.stack([generator(self._fifth_level.float()) for _ in range(4)])
+        signs = {"sample_variance": samples.var(0).mean().item()}
+        if self.adversary:
+            signs["discriminator_error"] = self.adversary.running_error.item()
+        return signs
 
     def save(self, path: Path) -> None:
         tensors = dict(self.modules.state_dict())
         for index, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{key}": value for key, value in state.items()}
-        tensors = {name: tensor.contiguous() for name, tensor in tensors.items()}
-        with replacing(path) as partial:
-            partial.write_bytes(save(tensors, {"position": json.dumps(asdict(self.position))}))
+        write_checkpoint(path, tensors, self.position)
 
     def load(self, path: Path) -> None:
         tensors, self.position = read_checkpoint(path)
@@ -139,10 +160,9 @@ class Trainer:
         self.modules.load_state_dict(tensors)
 
 
-def read_checkpoint(path: Path) -> tuple[dict[str, Tensor], Position]:
-    try:
-        with safe_open(path, "pt") as file:
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            return tensors, Position(**json.loads(file.metadata()["position"]))
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
-        raise UsageError(f"{path} is missing or damaged ({error})") from error
+def _signs(outputs: Outputs) -> dict[str, Tensor]:
+    if (branch := outputs.branch) is None:
+        return outputs.penalties
+    return {"fusion_weight": branch.fusion_weight} | (
+        {} if branch.kl is None else {"kl": branch.kl}
+    )
