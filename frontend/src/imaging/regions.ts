@@ -1,0 +1,24 @@
+// The tumor's regions, by the values of a stored mask, in the colors of the previews.
+
+export type Color = [number, number, number];
+export interface Region {
+  name: string;
+  values: number[];
+  color: Color;
+}
+
+export const VALUE_COUNT = 6;
+
+/** From the outermost to the innermost. */
+export const REGIONS: Region[] = [
+  { name: "whole_tumor", values: [5], color: [190, 130, 255] },
+  { name: "whole_tumor", values: [1, 2, 3], color: [64, 200, 150] },
+  { name: "tumor_core", values: [1, 3], color: [240, 90, 70] },
+  { name: "enhancing", values: [3], color: [250, 220, 60] },
+];
+
+/** For each value, the color of the innermost of these regions that holds it. */
+export function colorsByValue(regions: Region[]): (Color | undefined)[] {
+  const color = (value: number) => regions.findLast(({ values }) => values.includes(value))?.color;
+  return Array.from({ length: VALUE_COUNT }, (_, value) => color(value));
+}
