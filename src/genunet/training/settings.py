@@ -46,7 +46,7 @@ class Loss(Section):
     head_weight: NonNegative = 0.15
     branch_weight: NonNegative = 0.1
     fusion_weight: NonNegative = 0.15
-    kl_weight: NonNegative = 0.1
+    kl_weight: NonNegative = 0.002  # near the ratio of latents to voxels; 0.1 mutes the posterior
     boundary_weight: Annotated[float, Field(ge=0, le=100)] = 0.0
 
 
