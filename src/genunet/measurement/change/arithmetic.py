@@ -1,0 +1,147 @@
+"""A reading's steps as lines that a clinician can check by hand, and what is left to weigh."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+
+from genunet.measurement.change.amounts import decimal
+from genunet.measurement.change.rano import (
+    LEAST_GROWTH_MM,
+    MEASURES,
+    PRODUCTS,
+    VOLUME,
+    Category,
+    Measure,
+    Reading,
+)
+from genunet.measurement.change.survey import Disease, Focus, least_measurable_mm
+from genunet.measurement.change.tracks import Event, Track
+
+MOST_LISTED = 6
+TIMES = "\N{MULTIPLICATION SIGN}"
+LEFT_TO_A_CLINICIAN = (
+    "This is the imaging category alone. A clinician must weigh steroids, the clinical state and "
+    "the weeks since radiotherapy (in the first 12, growth may be pseudoprogression), and check "
+    "that no diameter spans a cavity or cyst."
+)
+
+
+def arithmetic(reading: Reading) -> Iterator[str]:
+    yield _what_is_measured(reading)
+    if not reading.targets:
+        yield "No disease was measurable at the baseline, so the best response is stable disease."
+    for track in reading.summed:
+        role = "Target lesion" if track in reading.targets else "Grown non-target lesion"
+        before, now = (_products(track.foci[v]) for v in (reading.baseline, reading.visit))
+        yield f"{role} {track.name}: {before} at the baseline; {now} now."
+    for measure in reading.courses:
+        yield _sums(reading, measure)
+    for track in reading.new_measurable:
+        how = "has returned and is" if track.foci[reading.baseline] else "is new and"
+        size = _products(track.foci[reading.visit])
+        yield f"{_named(track)} {how} measurable, which is progression: {size}."
+    for track in reading.grown_enhancement:
+        size = _products(track.foci[reading.visit])
+        yield f"{_named(track)} has grown to {size}, which is progression."
+    yield from _decision(reading)
+
+
+def diameters(focus: Focus) -> str:
+    return f"{focus.longest_mm:.1f} {TIMES} {focus.perpendicular_mm:.1f}"
+
+
+def listed(names: Iterable[object]) -> str:
+    *most, last = map(str, names)
+    if len(most) > MOST_LISTED:
+        most, last = most[:MOST_LISTED], f"{len(most) - MOST_LISTED + 1} more"
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _named(track: Track) -> str:
+    return f"{'Enhancing lesion' if track.disease is Disease.ENHANCING else 'Lesion'} {track.name}"
+
+
+def _what_is_measured(reading: Reading) -> str:
+    before, now = (visit.burden(reading.disease) for visit in (reading.baseline, reading.visit))
+    assert before and now
+    least, at_first = (least_measurable_mm(burden.slice_mm) for burden in (now, before))
+    size = f"{least:g} {TIMES} {least:g} mm"
+    if least != least_measurable_mm(0):
+        size += f", twice the slice spacing of {decimal(now.slice_mm)} mm"
+    if least != at_first:
+        size += f" ({at_first:g} mm at the baseline)"
+    return (
+        f"{reading.disease.capitalize()} disease on {now.sequence.display}, against the baseline "
+        f"of {reading.baseline.day}. Measurable means at least {size}."
+    )
+
+
+def _products(foci: tuple[Focus, ...]) -> str:
+    if not foci:
+        return "gone"
+    terms = [diameters(focus) for focus in foci[:MOST_LISTED]]
+    if smaller := foci[MOST_LISTED:]:
+        terms.append(decimal(sum(map(PRODUCTS.size_of, smaller), Fraction())))
+    return f"{' + '.join(terms)} = {decimal(sum(map(PRODUCTS.size_of, foci), Fraction()))} mm²"
+
+
+def _sums(reading: Reading, measure: Measure) -> str:
+    def amount(value: Fraction) -> str:
+        return f"{decimal(value, 3)} {measure.unit}"
+
+    fall, rise = reading.courses[measure].from_baseline, reading.courses[measure].from_nadir
+    limits = f"partial response at {measure.partial} %"
+    if reading.disease is Disease.NON_ENHANCING:
+        limits += f", minor at {measure.minor} %"
+    return (
+        f"{'Sum of products' if measure is PRODUCTS else 'Volume of these lesions'}: "
+        f"{amount(fall.after)}. Against {amount(fall.before)} at the baseline: {fall} ({limits}). "
+        f"Against {amount(rise.before)} at the nadir of {rise.since.day}: {rise} "
+        f"(progression at +{measure.progression} %)."
+    )
+
+
+def _decision(reading: Reading) -> Iterator[str]:
+    if reading.new_measurable or reading.grown_enhancement:
+        return
+    by_products, by_volume = map(reading.category_by, MEASURES)
+    if any(map(reading.has_risen, MEASURES)) and not reading.sum_is_measurable:
+        yield "What has regrown is not measurable: that is neither progression nor a response."
+    if reading.grown and reading.category is Category.STABLE:
+        yield "A lesion other than the targets has grown, which rules out a response."
+    if reading.category is Category.COMPLETE:
+        yield "No lesion is left, measurable or not."
+    elif not reading.summed:
+        yield (
+            "No lesion is new and measurable, and none has become measurable by growing "
+            f"{LEAST_GROWTH_MM} mm in both diameters."
+        )
+    elif by_products is by_volume:
+        yield f"The sum of products decides: {by_products}. The volume agrees."
+    elif reading.category is by_products:
+        yield f"The sum of products decides: {by_products}. The volume would give {by_volume}."
+    else:
+        yield f"The volume decides, since it shows progression. The products give {by_products}."
+    if (
+        reading.targets
+        and reading.anything_left
+        and not VOLUME.total(reading.summed, reading.visit)
+    ):
+        yield "The targets are gone but other lesions remain, so the response is not complete."
+
+
+def lesion_cautions(reading: Reading) -> Iterator[str]:
+    visit = reading.visit
+    if small := [t.name for t in reading.appeared if t not in reading.new_measurable]:
+        yield (
+            f"New or returned, but too small to measure: lesion {listed(small)}. That is not "
+            "progression; if it is tumor, it speaks against a response."
+        )
+    gone = [t.name for t in reading.tracks if t.events.get(visit) is Event.VANISHED]
+    if gone and any(t.events.get(visit) is Event.NEW for t in reading.new_measurable):
+        yield (
+            f"Lesion {listed(gone)} vanished as another appeared. Check that they are not one "
+            "lesion that the brain's shift has carried away."
+        )
+    for track in reading.targets:
+        if len(track.numbers) > 1:
+            yield f"The lesions {track.name} have met, so they are summed as one at every visit."

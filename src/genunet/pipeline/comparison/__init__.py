@@ -1,0 +1,1 @@
+"""One patient's visits, from their files to their comparison."""
