@@ -88,6 +88,11 @@ def members_of(path: Path) -> dict[Path, int]:
     return files
 
 
+def close_all() -> None:
+    """Before deleting an archive: an open one keeps its space, and on Windows its name."""
+    _opened.cache_clear()
+
+
 def _member(path: Path) -> tuple[_Archive, zipfile.ZipInfo] | None:
     if (outer := on_disk(path)) is path:
         return None

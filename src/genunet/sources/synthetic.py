@@ -28,12 +28,24 @@ class Phantom:
     truth: Volume
 
 
+@dataclass(frozen=True)
+class Tumor:
+    center_mm: tuple[float, float, float]
+    size: float = 1.0  # scales its widths
+
+
 def draw_exam(
     seed: int = 0,
     tumor_mm: tuple[float, float, float] | None = (31, 22, 14),
     spacing_mm: float = 1.0,
+    tumor_size: float = 1.0,
+    more_tumors: tuple[Tumor, ...] = (),
+    deep_nuclei: bool = True,
 ) -> Phantom:
-    """`tumor_mm` is the tumor's center: right of, before and above the brain's. None for none."""
+    """`tumor_mm` is the tumor's center: right of, before and above the brain's. None for none.
+
+    One seed draws one brain, whatever its tumors.
+    """
     rng = np.random.default_rng(seed)
     shape = tuple((FIELD_OF_VIEW_MM / spacing_mm).astype(int).tolist())
     affine = np.diag([spacing_mm] * 3 + [1.0])
@@ -59,13 +71,13 @@ def draw_exam(
     ventricles = radius((np.sign(x) * (8 + (y / 12) ** 2), -4, 10 - (y / 11) ** 2), (6, 33, 9))
     layers = [
         (GRAY, (head > 0.95) | (folds < 0.5 * depth) | ((np.abs(x) < 4) & (head > 0.5))),
-        (GRAY, radius((np.sign(x) * 19, 0, -8), (10, 20, 11)) < 1),
+        (GRAY, (radius((np.sign(x) * 19, 0, -8), (10, 20, 11)) < 1) & deep_nuclei),
         (FLUID, (folds < 0.11 * depth) | (ventricles < 1) | ((np.abs(x) < 1) & (head > 0.55))),
     ]
     truth = np.zeros(shape, np.uint8)
-    if tumor_mm is not None:
-        core = radius(tumor_mm, (16, 19, 16)) + 0.08 * waves(10)
-        swelling = radius(tumor_mm, (25, 33, 26)) + 0.13 * waves(12)
+    for tumor in (*([] if tumor_mm is None else [Tumor(tumor_mm, tumor_size)]), *more_tumors):
+        core = radius(tumor.center_mm, (16, 19, 16)) / tumor.size + 0.08 * waves(10)
+        swelling = radius(tumor.center_mm, (25, 33, 26)) / tumor.size + 0.13 * waves(12)
         for tissue, look, where in (
             (Tissue.EDEMA, EDEMA, (swelling < 1) & (ventricles > 1) & (head < 0.95)),
             (Tissue.ENHANCING, RING, core < 1),

@@ -9,6 +9,7 @@ from genunet.imaging.volume import Volume
 from genunet.pipeline.description import describe
 from genunet.pipeline.extras import Extra, aligned_images
 from genunet.pipeline.segmenter import Segmenter
+from genunet.workstation.intake.wording import reworded
 from genunet.workstation.models import Study
 from genunet.workstation.store import files, masks, studies
 
@@ -17,17 +18,18 @@ RESCALED_PEAK = 4095
 
 
 def segment_study(
-    study: Study, segmenter: Segmenter, stage: Callable[[str], None] = lambda _: None
+    study: Study, segmenter: Segmenter, stage: Callable[[str, int], None] = lambda *_: None
 ) -> None:
-    stage("Aligning the scans and finding the brain")
+    """`stage` is told what comes next, and the percentage that is done."""
+    stage("Aligning the scans and finding the brain", 10)
     exam = studies.read_exam(study)
     prepared = segmenter.prepare(exam)
-    stage("Outlining the tumor")
+    stage("Outlining the tumor", 45)
     found = segmenter.predict(prepared)
     result = describe(study.code, prepared, found)
-    stage("Estimating uncertainty")
+    stage("Estimating uncertainty", 60)
     doubt = segmenter.maps(prepared, found.regions, [Extra.UNCERTAINTY])[Extra.UNCERTAINTY]
-    stage("Storing")
+    stage("Storing", 85)
     aligned = aligned_images(exam, prepared)
     percent = Volume(np.rint(100 * doubt.voxels).astype(np.uint8), doubt.affine)
     volumes = {studies.view_name(s): _for_viewing(aligned[f"aligned_{s}"]) for s in exam.volumes}
@@ -38,7 +40,7 @@ def segment_study(
         masks.check_newest(study, 0)
         for name, content in contents.items():
             files.put(study, name, content)
-        study.confidence, study.warnings = result.confidence, result.warnings
+        study.confidence, study.warnings = result.confidence, list(map(reworded, result.warnings))
         study.provenance = segmenter.provenance(()) | {"quality": result.quality}
         study.save(update_fields=["confidence", "warnings", "provenance"])
         masks.add_version(study, found.labels, None, 0)

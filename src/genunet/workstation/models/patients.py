@@ -1,9 +1,28 @@
 """Patients."""
 
+import hashlib
 import uuid
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
 from django.db import models
 from django.utils import timezone
+
+from genunet.workstation.patients import names
+
+SEARCHED_NAME_LENGTH, SEARCHED_ID_LENGTH = 300, 100  # folding can lengthen a text
+
+
+def key_of_id(hospital_id: str) -> str | None:
+    """A digest, since databases differ in which texts they take for equal."""
+    if names.identifies_no_one(hospital_id):
+        return None
+    return hashlib.sha256("".join(hospital_id.casefold().split()).encode()).hexdigest()
+
+
+class Patients(models.Manager["Patient"]):
+    def bulk_create(self, objs: Iterable["Patient"], *args: Any, **kwargs: Any) -> list["Patient"]:
+        return super().bulk_create([patient.with_keys() for patient in objs], *args, **kwargs)
 
 
 class Patient(models.Model):
@@ -13,3 +32,26 @@ class Patient(models.Model):
     birth_date = models.DateField(null=True, blank=True)
     sex = models.CharField(max_length=1, blank=True)  # as in DICOM: M, F or O
     created = models.DateTimeField(default=timezone.now)
+    revision = models.PositiveIntegerField(default=0)  # counts edits, so that a stale one is seen
+    # Derived from the above:
+    id_key = models.CharField(max_length=64, null=True, unique=True)
+    search_text = models.CharField(max_length=420, default="")
+
+    objects: ClassVar[Patients] = Patients()
+
+    class Meta:
+        # A search reads only this index, which is already in the order of its results.
+        indexes = (models.Index(fields=["search_text", "id"], name="patients_by_name"),)
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if fields := options.get("update_fields"):
+            options["update_fields"] = [*fields, "id_key", "search_text"]
+        self.with_keys()
+        super().save(**options)
+
+    def with_keys(self) -> "Patient":
+        name = " ".join(names.parts(self.name))[:SEARCHED_NAME_LENGTH]
+        number = " ".join(names.parts(self.hospital_id))[:SEARCHED_ID_LENGTH]
+        self.search_text = f"{name}  {number} {names.folded(str(self.birth_date or ''))}"
+        self.id_key = key_of_id(self.hospital_id)
+        return self

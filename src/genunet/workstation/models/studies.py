@@ -9,6 +9,7 @@ from django.utils import timezone
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region
 from genunet.segmentation.support import assessable_regions
+from genunet.workstation.intake.wording import NAMES_IN_DOUBT
 from genunet.workstation.models.access import User
 from genunet.workstation.models.patients import Patient
 
@@ -40,6 +41,16 @@ class Study(models.Model):
     confidence = models.FloatField(null=True)
     warnings = models.JSONField(default=list)
     provenance = models.JSONField(default=dict)
+    # Its segmentation, as a job:
+    trust_names = models.BooleanField(default=False)
+    stage = models.CharField(max_length=64, blank=True)
+    progress = models.PositiveSmallIntegerField(default=0)  # in percent
+    worker = models.CharField(max_length=64, blank=True)
+    claim = models.UUIDField(null=True)  # a new one for each attempt
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    crashes = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
 
     @property
     def code(self) -> str:
@@ -54,6 +65,20 @@ class Study(models.Model):
     def regions(self) -> tuple[Region, ...]:
         return assessable_regions(self.sequences)
 
+    @property
+    def is_segmented(self) -> bool:
+        return self.state not in (State.QUEUED, State.RUNNING, State.FAILED)
+
+    @property
+    def job(self) -> dict[str, str | int]:
+        if self.state == State.RUNNING:
+            return {"stage": self.stage, "percent": self.progress}
+        return {"stage": "Waiting for its turn", "percent": 0}
+
+    @property
+    def names_in_doubt(self) -> bool:
+        return NAMES_IN_DOUBT in self.error
+
     def newest_version(self) -> "MaskVersion | None":
         return self.versions.order_by("-number").first()
 
@@ -64,6 +89,13 @@ class Study(models.Model):
     def move_to(self, state: State) -> None:
         self.state = state
         self.save(update_fields=["state"])
+
+
+class Mark(models.Model):
+    """A digest of one of an exam's scans or DICOM studies, by which a second copy is known."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="marks")
+    digest = models.CharField(max_length=64, unique=True)
 
 
 class StoredFile(models.Model):

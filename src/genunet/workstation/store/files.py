@@ -42,7 +42,12 @@ def get(study: Study, name: str) -> bytes:
 
 
 def volume_bytes(volume: Volume) -> bytes:
-    voxels = volume.voxels.view(np.uint8) if volume.voxels.dtype == bool else volume.voxels
+    voxels = volume.voxels
+    if voxels.dtype == bool:
+        voxels = voxels.view(np.uint8)
+    elif voxels.dtype.kind in "iu" and voxels.dtype.itemsize == 8:  # few readers take these
+        narrow = voxels.astype(np.int32)
+        voxels = narrow if np.array_equal(narrow, voxels) else voxels.astype(np.float64)
     return nifti_bytes(Volume(voxels, volume.affine), "genunet")
 
 

@@ -1,19 +1,25 @@
 """Keeping an exam's scans, and getting them back as the library's objects."""
 
+import json
 import zipfile
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date
 from io import BytesIO
+from typing import Any
 
+import numpy as np
 from django.db import transaction
 from pydicom import Dataset, dcmread, dcmwrite
 
 from genunet.imaging.exam import Exam, Sequence
 from genunet.imaging.volume import Volume
-from genunet.workstation.models import Patient, Study, User
+from genunet.sources.dicom.attributes import silence_pydicom
+from genunet.workstation.models import Mark, Patient, Study, User
 from genunet.workstation.store import files
 
 HEADERS = "headers.zip"  # of the DICOM series on which the masks lie
+AFFINES = "affines.json"  # of the sources, which NIfTI would round
 OWN_BRAIN_MASK = "source/brain_mask"
 BRAIN = "brain"  # the pipeline's mask, on its working grid
 UNCERTAINTY = "view/uncertainty"
@@ -29,6 +35,56 @@ def view_name(sequence: Sequence) -> str:
     return f"view/{sequence}"
 
 
+@dataclass(frozen=True)
+class Packed:
+    """An exam as files. Packing is slow, so it is done before any transaction begins."""
+
+    contents: dict[str, bytes]
+    sequences: list[Sequence]
+    warnings: list[str]
+
+    @transaction.atomic
+    def store(
+        self,
+        patient: Patient,
+        day: date,
+        fingerprint: str,
+        user: User | None,
+        marks: Collection[str] = (),
+        **fields: object,
+    ) -> Study:
+        """Whole or not at all, and queued for segmentation."""
+        study = Study.objects.create(
+            patient=patient,
+            date=day,
+            fingerprint=fingerprint,
+            imported_by=user,
+            sequence_names=[sequence.value for sequence in self.sequences],
+            is_dicom=HEADERS in self.contents,
+            import_warnings=self.warnings,
+            **fields,
+        )
+        Mark.objects.bulk_create(Mark(study=study, digest=mark) for mark in sorted(marks))
+        for name, content in self.contents.items():
+            files.put(study, name, content)
+        return study
+
+
+def pack(exam: Exam, headers: Collection[Dataset] = ()) -> Packed:
+    volumes = {source_name(sequence): volume for sequence, volume in exam.volumes.items()}
+    if exam.brain_mask:
+        volumes[OWN_BRAIN_MASK] = exam.brain_mask
+    contents = {name: files.volume_bytes(volume) for name, volume in volumes.items()}
+    contents[AFFINES] = json.dumps({n: v.affine.tolist() for n, v in volumes.items()}).encode()
+    warnings = list(exam.warnings)
+    if headers:
+        try:
+            contents[HEADERS] = _zipped(headers)
+        except Exception:  # pydicom meets faulty values with errors of every kind
+            warnings.append("its DICOM headers are faulty, so it cannot be exported as DICOM")
+    return Packed(contents, [s for s in Sequence if s in exam.volumes], warnings)
+
+
 def add_study(
     patient: Patient,
     exam: Exam,
@@ -36,48 +92,30 @@ def add_study(
     fingerprint: str,
     user: User | None,
     headers: Collection[Dataset] = (),
-    **fields: object,
+    **fields: Any,
 ) -> Study:
-    """Store the exam whole or not at all, queued for segmentation."""
-    contents = {source_name(s): files.volume_bytes(v) for s, v in exam.volumes.items()}
-    if exam.brain_mask:
-        contents[OWN_BRAIN_MASK] = files.volume_bytes(exam.brain_mask)
-    if headers:
-        contents[HEADERS] = _zipped(headers)
-    with transaction.atomic():
-        study = Study.objects.create(
-            patient=patient,
-            date=day,
-            fingerprint=fingerprint,
-            imported_by=user,
-            sequence_names=[s.value for s in Sequence if s in exam.volumes],
-            is_dicom=bool(headers),
-            import_warnings=list(exam.warnings),
-            **fields,
-        )
-        for name, content in contents.items():
-            files.put(study, name, content)
-    return study
+    return pack(exam, headers).store(patient, day, fingerprint, user, **fields)
 
 
 def read_exam(study: Study) -> Exam:
-    volumes = {s: files.get_volume(study, source_name(s)) for s in study.sequences}
-    has_mask = study.files.filter(name=OWN_BRAIN_MASK).exists()
-    mask = _mask(study, OWN_BRAIN_MASK) if has_mask else None
+    affines = json.loads(files.get(study, AFFINES))
+    stored = {n: Volume(files.get_volume(study, n).voxels, np.array(a)) for n, a in affines.items()}
+    volumes = {sequence: stored[source_name(sequence)] for sequence in study.sequences}
+    mask = _as_mask(stored[OWN_BRAIN_MASK]) if OWN_BRAIN_MASK in stored else None
     return Exam(study.code, volumes, tuple(study.import_warnings), mask)
 
 
 def read_brain(study: Study) -> Volume:
-    return _mask(study, BRAIN)
+    return _as_mask(files.get_volume(study, BRAIN))
 
 
 def read_headers(study: Study) -> list[Dataset]:
+    silence_pydicom()
     with zipfile.ZipFile(BytesIO(files.get(study, HEADERS))) as archive:
         return [dcmread(BytesIO(archive.read(name)), force=True) for name in archive.namelist()]
 
 
-def _mask(study: Study, name: str) -> Volume:
-    stored = files.get_volume(study, name)
+def _as_mask(stored: Volume) -> Volume:
     return Volume(stored.voxels > 0, stored.affine)
 
 

@@ -1,0 +1,96 @@
+"""What the worker process does: take the queue's exams one by one."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.db import InterfaceError, OperationalError, connection
+
+from genunet.errors import cause_of
+from genunet.pipeline.workers import EXAM_LIMIT_SECONDS
+from genunet.workstation.intake import jobs, staging
+from genunet.workstation.models import Study
+
+if TYPE_CHECKING:
+    from genunet.pipeline.segmenter import Segmenter
+
+POLL_SECONDS = 0.5
+RENEW_SECONDS = 10
+IDLE_SECONDS = 600
+TOOK_TOO_LONG = 75  # an exit status
+OUTAGE = (OperationalError, InterfaceError)
+
+
+def work(model: Path | None, last_status: int) -> None:
+    """Returns when long idle, since only a process's end frees all of a model's memory."""
+    staging.remove_expired()
+    worker, last_busy = jobs.worker_name(), time.monotonic()
+    while time.monotonic() - last_busy < IDLE_SECONDS:
+        try:
+            if last_status:
+                jobs.count_crash(worker, _cause_of_death(last_status))
+                last_status = 0
+            if study := jobs.claim(worker):
+                run(study, model)
+                last_busy = time.monotonic()
+                continue
+        except OUTAGE:
+            connection.close()  # the next query connects anew
+        time.sleep(POLL_SECONDS)
+
+
+def run(study: Study, model: Path | None) -> None:
+    """Store the claimed exam's result, or why it has none. An outage is no fault of the exam's."""
+    try:
+        with _leased(study):
+            from genunet.workstation.intake.segmenting import segment_study
+
+            segmenter = _segmenter(model)
+            segmenter.trust_names = study.trust_names
+            segment_study(
+                study, segmenter, lambda stage, done: jobs.renew(study, stage=stage, progress=done)
+            )
+    except OUTAGE:
+        raise
+    except Exception as error:
+        jobs.fail(study, cause_of(error))
+
+
+@cache
+def _segmenter(model: Path | None) -> "Segmenter":
+    from genunet.pipeline.segmenter import Segmenter
+
+    segmenter = Segmenter(model)
+    segmenter.runtime  # noqa: B018 (a model that does not load must not be kept)
+    return segmenter
+
+
+@contextmanager
+def _leased(study: Study) -> Iterator[None]:
+    done = threading.Event()
+
+    def keep() -> None:
+        for _ in range(int(EXAM_LIMIT_SECONDS / RENEW_SECONDS)):
+            if done.wait(RENEW_SECONDS):
+                return
+            with suppress(jobs.JobLost, *OUTAGE):  # the job's next stage meets either itself
+                jobs.renew(study)
+            connection.close()
+        os._exit(TOOK_TOO_LONG)
+
+    threading.Thread(target=keep, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _cause_of_death(status: int) -> str:
+    if status == TOOK_TOO_LONG:
+        return f"segmenting was stopped after {EXAM_LIMIT_SECONDS // 60} minutes"
+    return f"the segmenting process died (status {status}), perhaps for lack of memory"
