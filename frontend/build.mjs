@@ -22,6 +22,7 @@ const withoutZarr = {
   },
 };
 
+/** `notices` holds the license of each package that is published without its own. */
 function notice(folder) {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
@@ -30,7 +31,7 @@ function notice(folder) {
 }
 
 const { metafile, outputFiles } = await build({
-  entryPoints: ["src/visits.ts"],
+  entryPoints: ["src/viewer.ts", "src/visits.ts"],
   outdir: BUILT,
   bundle: true,
   splitting: true,

@@ -5,7 +5,7 @@ import { type Overlay, Scene } from "./display/scene.ts";
 import { type Content, Tile } from "./display/tile.ts";
 import { point } from "./display/tools.ts";
 import { add, all, onClick, press } from "./dom.ts";
-import type { Point } from "./imaging/grid.ts";
+import { parsePoint } from "./imaging/grid.ts";
 import { asScan } from "./imaging/scan.ts";
 import { PLANES } from "./imaging/slice.ts";
 import { fetchVolume, messageOf, onGrid } from "./server.ts";
@@ -16,7 +16,7 @@ let wanted = (all("#visits")[0]?.dataset.start ?? all("[data-jump]")[0]?.dataset
 
 function jump(place: string | undefined): void {
   wanted = place;
-  if (place) scene?.jumpTo(place.split(",").map(Number) as Point);
+  if (place) scene?.jumpTo(parsePoint(place));
 }
 
 async function show(visit: HTMLElement): Promise<void> {

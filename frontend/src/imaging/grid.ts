@@ -13,6 +13,7 @@ const SAME_PLACE_MM = 0.05;
 
 export const byAxis = (value: (axis: number) => number): Point => [value(0), value(1), value(2)];
 export const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
+export const parsePoint = (text: string) => text.split(",").map(Number) as Point;
 
 export class Grid {
   readonly shape: Point;

@@ -15,6 +15,8 @@ class MaskVersion(models.Model):
     note = models.CharField(max_length=200, blank=True)
     volumes_ml = models.JSONField()  # these two as in summary.json
     lesions = models.JSONField()
+    is_corrected = models.BooleanField(default=False)  # whether it differs from the model's
+    share_in_brain = models.FloatField(default=1)  # of its tumor
     confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     confirmed_at = models.DateTimeField(null=True)
 

@@ -2,12 +2,15 @@
 
 from dataclasses import asdict
 
+import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
 from genunet.imaging.labels import BRATS_2023, LabelScheme
-from genunet.imaging.volume import Volume
+from genunet.imaging.resampling import resample
+from genunet.imaging.volume import Volume, bounding_box
 from genunet.measurement.lesions import find_lesions, total_volumes_ml
+from genunet.workstation.access import audit
 from genunet.workstation.models import MaskVersion, State, Study, User
 from genunet.workstation.responses import Conflict
 from genunet.workstation.store import files
@@ -26,22 +29,43 @@ def read_labels(version: MaskVersion) -> Volume:
     return Volume(STORED_SCHEME.decode(stored.voxels), stored.affine)
 
 
+def labels_bytes(labels: Volume) -> bytes:
+    """A NIfTI file of `Tissue` values, in the stored scheme."""
+    return files.volume_bytes(Volume(STORED_SCHEME.encode(labels.voxels), labels.affine))
+
+
 def add_version(
     study: Study, labels: Volume, author: User | None, based_on: int, note: str = ""
 ) -> MaskVersion:
     """`based_on` is the newest version that the author has seen; 0 for the model's own."""
-    content = files.volume_bytes(Volume(STORED_SCHEME.encode(labels.voxels), labels.affine))
-    volumes_ml = total_volumes_ml(labels, study.regions)
-    lesions = [asdict(lesion) for lesion in find_lesions(labels, read_brain(study), study.regions)]
+    content, brain = labels_bytes(labels), read_brain(study)
+    measures = {
+        "volumes_ml": total_volumes_ml(labels, study.regions),
+        "lesions": [asdict(lesion) for lesion in find_lesions(labels, brain, study.regions)],
+        "share_in_brain": _share_within(brain, labels),
+        "is_corrected": _differs_from_models(study, labels),
+    }
     with transaction.atomic():
         study.lock()
         check_newest(study, based_on)
-        version = study.versions.create(
-            number=based_on + 1, author=author, note=note, volumes_ml=volumes_ml, lesions=lesions
-        )
+        version = study.versions.create(number=based_on + 1, author=author, note=note, **measures)
         files.put(study, version.file_name, content)
         study.move_to(State.REVIEW)
+        if author:
+            audit.record(author, "saved mask", study, f"version {version.number}")
     return version
+
+
+def _differs_from_models(study: Study, labels: Volume) -> bool:
+    first = study.versions.filter(number=1).first()
+    return first is not None and not np.array_equal(read_labels(first).voxels, labels.voxels)
+
+
+def _share_within(brain: Volume, labels: Volume) -> float:
+    if (box := bounding_box(labels.voxels > 0)) is None:
+        return 1
+    tumor = labels.crop(box)
+    return float(resample(brain, tumor.grid).voxels[tumor.voxels > 0].mean())
 
 
 @transaction.atomic
@@ -54,6 +78,7 @@ def confirm(version: MaskVersion, user: User) -> None:
         version.confirmed_by, version.confirmed_at = user, timezone.now()
         version.save(update_fields=["confirmed_by", "confirmed_at"])
         version.study.move_to(State.CONFIRMED)
+        audit.record(user, "confirmed outline", version.study, f"version {version.number}")
 
 
 def check_newest(study: Study, number: int) -> None:

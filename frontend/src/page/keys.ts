@@ -1,0 +1,23 @@
+// A shortcut clicks the control that names it in `data-key`.
+
+import { isDragging } from "../display/gestures.ts";
+import { all } from "../dom.ts";
+
+const TYPED_IN = "input[type=text], input[type=number], select, textarea";
+
+function nameOf({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
+  const chord = ctrlKey || metaKey ? (shiftKey ? "ctrl+shift+" : "ctrl+") : "";
+  return chord + key.toLowerCase();
+}
+
+export function listenToKeys(): void {
+  document.addEventListener("keydown", (event) => {
+    const name = nameOf(event);
+    const isTyping = (event.target as Element).matches(TYPED_IN) && name !== "ctrl+s";
+    if (isTyping || isDragging() || all("dialog[open]").length || (event.altKey && /^[a-z]/.test(name))) return;
+    const control = all("[data-key]").find(({ dataset }) => dataset.key!.split(" ").includes(name));
+    if (!control) return;
+    event.preventDefault();
+    control.click();
+  });
+}
