@@ -10,11 +10,14 @@ from typing import Annotated
 import typer
 
 from genunet import __version__
+from genunet.cli.compare import compare
 from genunet.cli.console import complain, say
 from genunet.cli.evaluate import evaluate
+from genunet.cli.experiment import experiment
 from genunet.cli.inspect import inspect
 from genunet.cli.segment import demo, segment
 from genunet.cli.train import export, train
+from genunet.cli.workstation import backup, password_link, restore, serve
 from genunet.errors import GenunetError, UsageError, cause_of
 from genunet.imports import unimportable
 
@@ -44,7 +47,9 @@ def options(
         import nibabel  # noqa: F401
 
 
-for command in (demo, segment, inspect, evaluate, train, export):
+for command in (demo, segment, inspect, compare, evaluate, train, export, experiment):
+    app.command()(command)
+for command in (serve, backup, restore, password_link):
     app.command()(command)
 
 

@@ -1,9 +1,12 @@
 """What every answer has in common: its headers, and how a fault is told."""
 
+import sys
 from collections.abc import Callable
 
+from django.core.exceptions import DisallowedHost, ObjectDoesNotExist, RequestDataTooBig
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 
 from genunet.errors import GenunetError, cause_of
@@ -12,17 +15,24 @@ POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+NO_DATABASE = "the database is unavailable; try again in a moment"
 
 
 class Conflict(GenunetError):
     """Someone else changed it first. Nothing was written."""
 
 
-def refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    """A page for a person, JSON for a page's script."""
-    if request.headers.get("Accept") == "application/json":
+def from_script(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def refusal(request: HttpRequest, message: str, status: int, bare: bool = False) -> HttpResponse:
+    """A page for a person, JSON for a page's script. A bare page needs no session or database."""
+    if from_script(request):
         return JsonResponse({"error": message}, status=status)
-    return render(request, "workstation/refusal.html", {"message": message}, status=status)
+    context = {"message": message, "status": status}
+    page = render_to_string("workstation/refusal.html", context, None if bare else request)
+    return HttpResponse(page, status=status)
 
 
 def download(content: bytes, name: str, kind: str = "application/octet-stream") -> HttpResponse:
@@ -43,4 +53,32 @@ class Guard:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, GenunetError):
             return refusal(request, cause_of(error), 409 if isinstance(error, Conflict) else 400)
+        if isinstance(error, ObjectDoesNotExist):  # deleted since the request began
+            return not_found(request, error)
         return None
+
+
+def malformed(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        message = "the workstation does not answer to this name; use the address that it printed"
+        return refusal(request, message, 400, bare=True)
+    if isinstance(exception, RequestDataTooBig):
+        return refusal(request, "that is more than this page takes", 413, bare=True)
+    return refusal(request, "the request could not be read", 400, bare=True)
+
+
+def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "this came from an outdated page or from another site; reload the page and try again"
+    return refusal(request, message, 403)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, "there is nothing at this address; it may have been deleted", 404)
+
+
+def failed(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        response = refusal(request, NO_DATABASE, 503, bare=True)
+        response["Retry-After"] = "5"
+        return response
+    return refusal(request, "the workstation failed; its log says where", 500, bare=True)

@@ -1,15 +1,27 @@
 """Recording who saw and changed what."""
 
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
 from genunet.workstation.models import AuditEvent, Patient, Study, User
+
+FOLD = timedelta(minutes=5)
 
 
 def record(
     user: User | None, action: str, subject: Patient | Study | None = None, detail: str = ""
 ) -> None:
-    """Call it in the transaction of the change. `detail` must tell nothing of the patient."""
-    event = AuditEvent(user=user, action=action, detail=detail)
+    """Call it in the transaction of the change. `detail` must tell nothing of the patient.
+
+    An action that starts with "viewed" is recorded once in a few minutes, however often it recurs.
+    """
+    event: dict[str, Any] = {"user": user, "action": action, "detail": detail[:200]}
     if isinstance(subject, Study):
-        event.patient_key, event.study_key = subject.patient_id, subject.id
-    elif subject:
-        event.patient_key = subject.id
-    event.save()
+        event |= {"patient_key": subject.patient_id, "study_key": subject.id}
+    else:
+        event |= {"patient_key": subject and subject.id, "study_key": None}
+    repeats = AuditEvent.objects.filter(**event, time__gt=timezone.now() - FOLD)
+    if not (action.startswith("viewed") and repeats.exists()):
+        AuditEvent.objects.create(**event)

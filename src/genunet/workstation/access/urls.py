@@ -1,10 +1,15 @@
-from django.http import HttpResponse
 from django.urls import path
 
+from genunet.workstation.access import entry, trail, users
+
 urlpatterns = [
-    path("sign-in", lambda request, **_: HttpResponse(status=501), name="sign-in"),
-    path("sign-out", lambda request, **_: HttpResponse(status=501), name="sign-out"),
-    path("account", lambda request, **_: HttpResponse(status=501), name="account"),
-    path("users", lambda request, **_: HttpResponse(status=501), name="users"),
-    path("audit", lambda request, **_: HttpResponse(status=501), name="audit"),
+    path("sign-in", entry.sign_in, name="sign-in"),
+    path("sign-out", entry.sign_out, name="sign-out"),
+    path("welcome/<slug:token>", entry.welcome, name="welcome"),
+    path("account", entry.account, name="account"),
+    path("users", users.users, name="users"),
+    path("users/<int:user_id>", users.user, name="user"),
+    path("users/<int:user_id>/link", users.new_link, name="user-link"),
+    path("users/<int:user_id>/deactivate", users.deactivate, name="user-deactivate"),
+    path("audit", trail.trail, name="audit"),
 ]

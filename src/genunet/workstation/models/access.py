@@ -1,6 +1,6 @@
-"""Accounts, and the audit trail."""
+"""Accounts, the ways into them, and the audit trail."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -26,6 +26,10 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
     objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
 
+    @classmethod
+    def normalize_username(cls, username: Any) -> Any:
+        return super().normalize_username(username).casefold()
+
     def __str__(self) -> str:
         return self.full_name or self.username
 
@@ -38,6 +42,21 @@ class User(AbstractBaseUser):
         return self.role >= Role.ADMIN
 
 
+class OneTimeLink(models.Model):
+    """Lets its holder set a user's password or, with no user, become the first admin."""
+
+    digest = models.CharField(max_length=64, primary_key=True)  # of the token, which is not kept
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
+    expires = models.DateTimeField()
+
+
+class WrongPassword(models.Model):
+    """Counts against an account, an address or a browser for a few minutes."""
+
+    source = models.CharField(max_length=64, db_index=True)  # a digest
+    time = models.DateTimeField(default=timezone.now, db_index=True)
+
+
 class AuditEvent(models.Model):
     """It outlives a deleted patient, so it holds keys and no details of theirs."""
 
@@ -47,3 +66,6 @@ class AuditEvent(models.Model):
     detail = models.CharField(max_length=200, blank=True)
     patient_key = models.UUIDField(null=True, db_index=True)
     study_key = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["user", "action", "time"], name="recent_events"),)

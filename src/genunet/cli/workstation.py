@@ -1,0 +1,165 @@
+"""`genunet serve`, and the commands that look after a workstation."""
+
+import ipaddress
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from genunet.cli.console import say
+from genunet.errors import UsageError
+
+if TYPE_CHECKING:
+    from genunet.workstation.site import Site
+
+URL_VARIABLE = "GENUNET_DATABASE"
+
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The workstation's folder; by default in your user data."),
+]
+Database = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help=f"mysql://USER:PASSWORD@HOST/NAME in place of SQLite. Or set {URL_VARIABLE}, "
+        "which keeps the password out of process lists.",
+    ),
+]
+
+
+def serve(
+    data: Data = None,
+    database: Database = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
+    browser: Annotated[bool, typer.Option(help="Open it in the browser.")] = True,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="A separate workstation with a synthetic patient.")
+    ] = False,
+    model: Annotated[
+        Path | None, typer.Option(help="A model folder from `train`, in place of the bundled one.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen; beyond loopback needs --proxy.")
+    ] = "127.0.0.1",
+    proxy: Annotated[
+        str | None, typer.Option(metavar="URL", help="The https:// address of your TLS proxy.")
+    ] = None,
+    proxy_address: Annotated[
+        str | None, typer.Option(metavar="IP", help="Where the proxy connects from, if not here.")
+    ] = None,
+) -> None:
+    """Run the workstation: patients, viewer, corrections, follow-up and reports."""
+    from genunet.runtime.model_folder import ModelFolder
+    from genunet.workstation.server import serving
+    from genunet.workstation.site import Site
+
+    if demo and database:
+        raise UsageError("--demo keeps its synthetic patient apart, so it takes no --database")
+    folder = _folder(data, "demo" if demo else "workstation")
+    url = None if demo else _url(database)
+    site = Site(folder, url, port, model and model.expanduser().resolve(), host.strip("[]"), proxy)
+    ModelFolder.open(site.model)  # a wrong one is told now, not by every exam
+    peer = _proxy_address(proxy, proxy_address)
+    serving.serve(site, say, demo=demo, browser=browser, proxy_address=peer)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.")],
+    data: Data = None,
+    database: Database = None,
+) -> None:
+    """Copy a whole workstation into one file, also while it runs."""
+    from genunet.workstation.store.backup import back_up
+
+    with _opened(_existing(data, database)):
+        say(f"Backed up {_contents(back_up(file))}: {file}")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `backup`.")],
+    data: Data = None,
+    database: Database = None,
+) -> None:
+    """Fill an empty workstation from a backup, on SQLite or MySQL."""
+    from genunet.workstation.folder import occupied
+    from genunet.workstation.site import Site
+    from genunet.workstation.store import backup
+
+    if not file.is_file():
+        raise UsageError(f"{file} is not a file")
+    site = Site(_folder(data), _url(database))
+    with occupied(site.folder), _opened(site):
+        say(f"Restored {_contents(backup.restore(file))}.")
+
+
+def password_link(
+    user: Annotated[str | None, typer.Argument(help="A user name; by default the admin.")] = None,
+    data: Data = None,
+    database: Database = None,
+) -> None:
+    """Print a one-time link that sets a workstation user's password."""
+    from genunet.workstation.folder import last_address
+    from genunet.workstation.site import migrate
+
+    site = _existing(data, database)
+    with _opened(site):
+        from genunet.workstation.access.links import issue_to_owner
+
+        migrate()
+        account, path = issue_to_owner(user)
+    purpose = f"Set the password of {account.username}" if account else "Create the admin's account"
+    say(f"{purpose} with this one-time link: {last_address(site.folder) or site.address}{path}")
+
+
+def _folder(data: Path | None, name: str = "workstation") -> Path:
+    from platformdirs import user_data_path
+
+    os.umask(0o077)  # for all that this process and its children go on to write
+    return (data or user_data_path("genunet", appauthor=False) / name).expanduser().resolve()
+
+
+def _url(database: str | None) -> str | None:
+    if database == "":  # as from an unset variable in a script
+        raise UsageError("--database is empty; leave it out for SQLite")
+    return database or os.environ.get(URL_VARIABLE) or None
+
+
+def _proxy_address(proxy: str | None, address: str | None) -> str | None:
+    if address and not proxy:
+        raise UsageError("--proxy-address needs --proxy")
+    try:
+        return address and str(ipaddress.ip_address(address))
+    except ValueError:
+        raise UsageError(f"--proxy-address must be an IP address, not {address}") from None
+
+
+def _existing(data: Path | None, database: str | None) -> "Site":
+    from genunet.workstation.site import Site
+    from genunet.workstation.store.database import SQLITE_FILE
+
+    site = Site(_folder(data), _url(database))
+    if not site.database_url and not (site.folder / SQLITE_FILE).exists():
+        raise UsageError(f"{site.folder} holds no database; name yours with --data or --database")
+    return site
+
+
+@contextmanager
+def _opened(site: "Site") -> Iterator[None]:
+    from genunet.workstation.store.database import connected
+
+    site.configure()
+    with connected(site.database_url, site.folder):
+        yield
+
+
+def _contents(rows: Mapping[str, int]) -> str:
+    tables = {
+        "patient": "workstation_patient",
+        "exam": "workstation_study",
+        "user": "workstation_user",
+    }
+    return ", ".join(f"{rows[t]} {noun}{'' if rows[t] == 1 else 's'}" for noun, t in tables.items())

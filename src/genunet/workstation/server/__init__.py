@@ -1,0 +1,1 @@
+"""Running the workstation: its port, its web server and its worker."""
