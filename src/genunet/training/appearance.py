@@ -15,7 +15,7 @@ from genunet.preprocessing.intensity import LIMIT
 from genunet.training.boxes import cutout_box, erase_box
 from genunet.training.data_settings import Augmentation
 from genunet.training.streams import Streams
-from genunet.training.tensors import smooth_field, span, to_device
+from genunet.training.tensors import boxed, smooth_field, span, to_device
 
 # About where no signal lies on the normalized scale; shading and gamma act from there.
 NO_SIGNAL = -3.5
@@ -132,7 +132,7 @@ class Appearance:
         """Hide a box under black, or under each sequence's mean over the brain in it."""
         for sample in np.flatnonzero(chosen):
             box = erase_box(image.shape[-1], rng)
-            hidden, inside = image[sample, :, *box], brain[sample, :, *box]
+            hidden, inside = boxed(image[sample], box), boxed(brain[sample], box)
             if self.chances.erase_fill == "mean":
                 total = (hidden * inside).sum((1, 2, 3), keepdim=True)
                 hidden.copy_(total / inside.sum().clamp(min=1))
@@ -141,7 +141,7 @@ class Appearance:
 
     def cutout(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         for sample in np.flatnonzero(chosen):
-            image[sample, :, *cutout_box(image.shape[-1], rng)] = 0
+            boxed(image[sample], cutout_box(image.shape[-1], rng)).zero_()
 
     def drop_sequences(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         """Keep any smaller set of sequences; a missing one is all zero."""

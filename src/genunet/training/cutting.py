@@ -17,7 +17,7 @@ from genunet.imaging.labels import CLASSES
 from genunet.imaging.resampling import overlap_weights
 from genunet.imaging.volume import Box, within
 from genunet.training.placement import Floats, Ints, Placement
-from genunet.training.tensors import smooth_field, to_device
+from genunet.training.tensors import boxed, smooth_field, to_device
 
 CORNERS = np.array(list(itertools.product([False, True], repeat=3)))
 
@@ -35,8 +35,8 @@ def cut_patch(image: Tensor, labels: Tensor, tumor: Box, placement: Placement, o
     window = cutter.window_on(tumor)
     if all(side.start < side.stop for side in window):
         shares = cutter.cut(lambda box: _tissues(_padded(labels[None], box, out.device)), window)
-        target[1:, *window] = shares
-        target[0, *window] = (1 - shares.sum(0)).clamp_(min=0)
+        boxed(target[1:], window).copy_(shares)
+        boxed(target[0], window).sub_(shares.sum(0)).clamp_(min=0)
 
 
 class _Cutter:
@@ -82,10 +82,10 @@ class _Cutter:
         grid = plane + to_device(slices[..., None, None], self.device)
         if self.field is not None:
             for axis in range(3):
-                grid[2 - axis].add_(self.field[axis, *window], alpha=unit[axis])
-        return functional.grid_sample(source[None], grid.movedim(0, -1)[None], align_corners=False)[
-            0
-        ]
+                grid[2 - axis].add_(boxed(self.field[axis], window), alpha=unit[axis])
+        # On a CPU only a batch's members are shared among threads, so each slice is made one.
+        points, sources = grid.movedim(0, -1)[:, None], source.expand(size[0], *source.shape)
+        return functional.grid_sample(sources, points, align_corners=False)[:, :, 0].transpose(0, 1)
 
 
 def _interpolated(source: Tensor, axis: int, places: Floats) -> Tensor:

@@ -12,7 +12,7 @@ from genunet.training.cutting import cut_patch
 from genunet.training.placement import Ints, place
 from genunet.training.settings import Settings
 from genunet.training.streams import Streams
-from genunet.training.tensors import span
+from genunet.training.tensors import boxed, span
 from genunet.training.tensors import to_device as to_device
 
 DEVICE_MEMORY_SHARE = 0.25
@@ -43,7 +43,7 @@ class PatchSampler:
             self._fill(patch, streams["patches"])
         for sample in tiled:
             for tile in mosaic_tiles(self.data.patch, streams["mosaic"])[1:]:
-                self._fill(patches[sample, :, *tile], streams["mosaic"])
+                self._fill(boxed(patches[sample], tile), streams["mosaic"])
         if len(pasted):
             _cutmix(patches, pasted, streams["cutmix"])
         if len(mixed):

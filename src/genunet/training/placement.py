@@ -53,7 +53,9 @@ def place(case: Case, size: Ints, data: Data, chances: Augmentation, streams: St
         matrix = Rotation.from_euler("xyz", angles, degrees=True).as_matrix() @ matrix
     if happens("scale"):
         rng = streams["scale"]
-        frame = size * np.exp(rng.uniform(*np.log(SCALE_RANGE)) + rng.normal(0, 0.05, 3))
+        frame = np.exp(rng.uniform(*np.log(SCALE_RANGE)) + rng.normal(0, 0.05, 3)) * size.astype(
+            float
+        )
         matrix /= scale_factor(size, frame) if chances.scale_kind == "fit" else size / frame
     extent = size[np.abs(matrix).argmax(1)]  # along the case's axes
     # Voxel on voxel, so that a patch that is only flipped or shifted is not blurred.

@@ -1,4 +1,4 @@
-"""Bringing what chance decided on the host to the training device."""
+"""Applying on the training device what chance decided on the host."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from genunet.imaging.resampling import overlap_weights
+from genunet.imaging.volume import Box
 
 
 def to_device(values: NDArray[np.generic], device: torch.device) -> Tensor:
@@ -22,6 +23,12 @@ def smooth_field(knots: Tensor, size: Sequence[int]) -> Tensor:
         for count, side in zip(knots.shape[-3:], size, strict=True)
     )
     return (slices @ (rows @ knots @ columns.T).flatten(-2)).unflatten(-1, size[1:])
+
+
+def boxed(tensor: Tensor, box: Box) -> Tensor:
+    """A view of this box of the last three axes."""
+    slices, rows, columns = box
+    return tensor[..., slices, rows, columns]
 
 
 def span(chosen: NDArray[np.int_]) -> slice:
