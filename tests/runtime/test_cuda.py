@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 def test_cuda_is_chosen_and_agrees_with_the_cpu(bf16):
     model = ModelFolder.open()
     image = prepare(phantom().exam).image.voxels.T
-    runtime = open_runtime(model, bf16=bf16)
+    runtime = open_runtime(model, model.form, bf16=bf16)
     on_cpu = predict_with_torch(load_network(model), model.form, image, bf16=False)
     found, wanted = (p.argmax(0).astype(np.uint8) for p in (runtime.predict(image), on_cpu))
     assert runtime.name.startswith("cuda")

@@ -1,12 +1,12 @@
 """The commands in processes of their own, some of which lack packages."""
 
-import json
 import os
 import subprocess
 import sys
 
 import torch
 from phantoms import TINY
+from settings_files import write_toml
 
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.training.checkpoint import read_checkpoint
@@ -33,15 +33,6 @@ def finish(*arguments, without=()):
     return process.communicate()[0], process.returncode
 
 
-def write_toml(path, settings):
-    pairs = [(key, value) for key, value in settings.items() if not isinstance(value, dict)]
-    for section, table in settings.items():
-        if isinstance(table, dict):
-            pairs += [(f"{section}.{key}", value) for key, value in table.items()]
-    path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in pairs))
-    return path
-
-
 def test_a_run_killed_on_a_bare_host_resumes_to_the_unbroken_weights(cohort, trained, tmp_path):
     run, config = tmp_path / "run", write_toml(tmp_path / "s.toml", trained.settings)
     command = ("train", cohort, "-o", run, "--device", "cpu")
@@ -66,7 +57,7 @@ def test_a_run_killed_on_a_bare_host_resumes_to_the_unbroken_weights(cohort, tra
 
 def test_a_checkpoint_from_elsewhere_is_exported_and_segments(cohort, tmp_path):
     run, elsewhere = tmp_path / "run", tmp_path / "elsewhere"
-    config = write_toml(tmp_path / "s.toml", TINY)
+    config = write_toml(tmp_path / "s.toml", TINY | {"pruning": {"form": "L3"}})
     options = ("--config", config, "--steps", 1, "--seed", 4, "--holdout", 0)
     output, status = finish("train", cohort, "-o", run, *options, without=("openvino",))
     assert status == 0, output

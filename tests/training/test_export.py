@@ -7,31 +7,20 @@ import pytest
 import genunet
 from genunet.errors import GenunetError, UsageError
 from genunet.networks.config import Form
-from genunet.runtime.cpu import CpuRuntime
+from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
-from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.runtime.model_folder import FORMS_GRAPH, GRAPH, ModelFolder
 from genunet.training import export as exporting
 
 
-def check_agreement(graph, network, form):
-    runtime = CpuRuntime(graph, bf16=False)
+@pytest.mark.parametrize("form", Form)
+def test_each_form_agrees_with_torch_at_any_size(trained, form):
+    model = ModelFolder.open(trained.folder)
+    runtime, network = open_runtime(model, form, "cpu", bf16=False), load_network(model)
     for shape in ((48, 64, 80), (64, 32, 48)):
         image = np.random.default_rng(0).normal(size=(4, *shape)).astype(np.float32)
         expected = predict_with_torch(network, form, image, bf16=False)
         np.testing.assert_allclose(runtime.predict(image), expected, atol=1e-3)
-
-
-def test_the_full_graph_agrees_with_torch_at_any_size(trained):
-    model = ModelFolder.open(trained.folder)
-    assert model.form is Form.FULL
-    check_agreement(model.verified(GRAPH), load_network(model), Form.FULL)
-
-
-def test_a_pruned_graph_agrees_with_torch_and_leaves_the_rest_out(trained, tmp_path):
-    network = load_network(ModelFolder.open(trained.folder))
-    exporting.write_onnx(network, Form.L3, tmp_path / GRAPH)
-    check_agreement(tmp_path / GRAPH, network, Form.L3)
-    assert (tmp_path / GRAPH).stat().st_size < (trained.folder / "model" / GRAPH).stat().st_size / 3
 
 
 def test_the_model_folder_tells_its_training_but_no_paths(trained):
@@ -52,11 +41,13 @@ def test_the_model_folder_tells_its_training_but_no_paths(trained):
 
 def test_a_graph_that_differs_from_torch_never_becomes_the_model(trained, tmp_path, monkeypatch):
     run = shutil.copytree(trained.folder, tmp_path / "run", ignore=shutil.ignore_patterns("model"))
-    record = json.loads((run / "run.json").read_bytes())
-    record["settings"]["form"] = "L3"
-    (run / "run.json").write_text(json.dumps(record))
-    full = trained.folder / "model" / GRAPH
-    monkeypatch.setattr(exporting, "write_onnx", lambda *given: shutil.copy(full, given[-1]))
+
+    def copy_graphs(network, form, folder):
+        for name in (GRAPH, FORMS_GRAPH):
+            shutil.copy(trained.folder / "model" / name, folder)
+        network.heads[0].linear.bias.data[0] += 5  # only L3 answers with this head
+
+    monkeypatch.setattr(exporting, "write_graphs", copy_graphs)
     with pytest.raises(GenunetError, match="differs from torch"):
         genunet.export(run)
     assert not (run / "model").exists()

@@ -24,13 +24,14 @@ from genunet.training.trainer import Trainer
 
 
 @pytest.fixture
-def train(monkeypatch):
-    """Training without the slow ends of a run; gives the checkpoint's tensors and position."""
+def train(monkeypatch, cases):
+    """Training without a run's slow start and end; gives the checkpoint's tensors and position."""
     monkeypatch.setattr(run, "export", lambda folder: None)
     monkeypatch.setattr(review, "draw_curves", lambda position, folder: None)
 
     def train(data, out, *layers, report=lambda line: None, **options):
         settings = {key: value for layer in layers for key, value in layer.items()}
+        shutil.copytree(cases[0].cache.parent, out / "cache", dirs_exist_ok=True)
         genunet.train(data, out, settings=settings, device="cpu", report=report, **options)
         return read_checkpoint(out / "checkpoint.safetensors")
 

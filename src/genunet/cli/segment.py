@@ -32,6 +32,12 @@ def segment(
     model: Annotated[
         Path | None, typer.Option(help="A model folder from `train`, in place of the bundled one.")
     ] = None,
+    prune: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORM", help="How much of the network runs: full, branch-off, L1, L2, L3, auto."
+        ),
+    ] = None,
     labels: Annotated[
         str, typer.Option(metavar="SCHEME", help="The label values to write, such as brats2021.")
     ] = "brats2023",
@@ -54,12 +60,16 @@ def segment(
 ) -> None:
     """Outline and measure the tumor in each exam."""
     from genunet.pipeline.cohort import segment_cohort
+    from genunet.runtime.forms import choose_form
+    from genunet.runtime.model_folder import ModelFolder
     from genunet.sources.layouts import exam_from_files, find_exams
 
     named = {"t1": t1, "t1ce": t1ce, "t2": t2, "flair": flair, "brain_mask": brain_mask}
     files = {role: path for role, path in named.items() if path}
     if bool(paths) == bool(files):
         raise UsageError("give either PATHS, or one exam's files with --t1, --t1ce, --t2, --flair")
+    if reason := choose_form(ModelFolder.open(model), prune).reason:
+        say(reason)
     exams = find_exams(paths, progress) if paths else [exam_from_files(files)]
     with progress("Segmenting", len(exams)) as advance:
 
@@ -71,6 +81,7 @@ def segment(
             exams,
             out,
             model=model,
+            prune=prune,
             device=device,
             bf16=bf16,
             trust_names=trust_names,

@@ -14,10 +14,13 @@ from genunet.pipeline.workers import default_workers, open_executor
 from genunet.results import folder as result_folder
 from genunet.results.review_page import PAGE, write_review_page
 from genunet.results.table import TABLE, Outcome, remove_table, write_table
+from genunet.runtime.forms import choose_form
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.key import KEY_FILE, write_key
 from genunet.sources.layouts import find_exams
+
+FROM_ANOTHER_MODEL = "its result is from another model or pruning; segment it again"
 
 
 def segment_cohort(
@@ -25,6 +28,7 @@ def segment_cohort(
     out: PathLike,
     *,
     model: PathLike | None = None,
+    prune: str | None = None,
     device: str = "auto",
     bf16: bool = True,
     trust_names: bool = False,
@@ -39,7 +43,8 @@ def segment_cohort(
     `workers` is a number of processes: 0 stays in this one, and None chooses as the command does.
     """
     folder = ModelFolder.open(model)
-    setup = Setup(folder.path.resolve(), folder.hashes[GRAPH], str(device), bf16, trust_names)
+    form = choose_form(folder, prune).form
+    setup = Setup(folder.path.resolve(), folder.hashes[GRAPH], form, str(device), bf16, trust_names)
     scheme, extras, out = scheme_named(labels).name, extras_named(save), Path(out).absolute()
     found = _found(exams)
     _check_apart(found, out)
@@ -100,10 +105,11 @@ def _earlier_results(out: Path, outcomes: dict[str, Outcome], setup: Setup) -> I
             continue
         if summary is None or str(summary.get("inputs")) in listed:  # it has a new name
             continue
-        if summary.get("model", {}).get("sha256") == setup.model_sha256:
+        model = summary.get("model", {})
+        if (model.get("sha256"), model.get("form")) == (setup.model_sha256, setup.form):
             yield Outcome(folder.name, summary, unchanged=True)
         else:
-            yield Outcome(folder.name, error="its result is from another model; segment it again")
+            yield Outcome(folder.name, error=FROM_ANOTHER_MODEL)
 
 
 def _check_apart(exams: list[ExamFiles], out: Path) -> None:

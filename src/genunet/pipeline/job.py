@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from genunet.errors import InputError, LaterFormatError, UsageError, cause_of
+from genunet.networks.config import Form
 from genunet.pipeline.extras import Extra
 from genunet.pipeline.segmenter import Segmenter
 from genunet.results import folder as result_folder
@@ -22,6 +23,7 @@ class Setup:
 
     model: Path
     model_sha256: str  # a cluster's worker outlives a model that is retrained in place
+    form: Form
     device: str
     bf16: bool
     trust_names: bool
@@ -34,7 +36,11 @@ class Setup:
 @lru_cache(maxsize=1)
 def _load(setup: Setup) -> Segmenter:
     return Segmenter(
-        setup.model, device=setup.device, bf16=setup.bf16, trust_names=setup.trust_names
+        setup.model,
+        prune=setup.form,
+        device=setup.device,
+        bf16=setup.bf16,
+        trust_names=setup.trust_names,
     )
 
 

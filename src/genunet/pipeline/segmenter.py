@@ -22,6 +22,7 @@ from genunet.preprocessing.prepare import Prepared, prepare
 from genunet.results.result import Result
 from genunet.runtime import brain_model
 from genunet.runtime.choice import Runtime, open_runtime
+from genunet.runtime.forms import choose_form
 from genunet.runtime.model_folder import GRAPH, ModelFolder
 from genunet.segmentation.coverage import judge_tumor_coverage
 from genunet.segmentation.outline import LIKELY, Outline, outline
@@ -40,14 +41,17 @@ class Segmenter:
         self,
         model: PathLike | None = None,
         *,
+        prune: str | None = None,
         device: str = "auto",
         bf16: bool = True,
         trust_names: bool = False,
     ) -> None:
+        """`prune` is a form or "auto"; `form_reason` then tells what "auto" went by."""
         self.model, self.trust_names = ModelFolder.open(model), trust_names
+        self.form, self.form_reason = choose_form(self.model, prune)
         self._one_at_a_time = threading.Lock()  # a pass uses every core, and reuses its memory
         loader = ThreadPoolExecutor(1)  # the first exam is read meanwhile
-        self._loading = loader.submit(open_runtime, self.model, device, bf16)
+        self._loading = loader.submit(open_runtime, self.model, self.form, device, bf16)
         loader.submit(importlib.import_module, "scipy.ndimage")
         loader.shutdown(wait=False)
 
@@ -105,7 +109,7 @@ class Segmenter:
         return {
             "model": {
                 "sha256": self.model.hashes[GRAPH],
-                "form": self.model.form.value,
+                "form": self.form.value,
                 "runtime": self.runtime.name,
                 "brain_extractor_sha256": brain_model.bundled().sha256,
             },
@@ -145,6 +149,7 @@ def segment(
     path: PathLike | None = None,
     *,
     model: PathLike | None = None,
+    prune: str | None = None,
     device: str = "auto",
     bf16: bool = True,
     trust_names: bool = False,
@@ -152,7 +157,7 @@ def segment(
     **files: PathLike | None,
 ) -> Result:
     """Segment one exam. Nothing is written until `Result.save`."""
-    segmenter = Segmenter(model, device=device, bf16=bf16, trust_names=trust_names)
+    segmenter = Segmenter(model, prune=prune, device=device, bf16=bf16, trust_names=trust_names)
     return segmenter.segment(path, save=save, **files)
 
 

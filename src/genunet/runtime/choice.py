@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genunet.errors import UsageError
+from genunet.networks.config import Form
 from genunet.runtime.cpu import CpuRuntime
-from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.runtime.model_folder import FORMS_GRAPH, GRAPH, WEIGHTS, ModelFolder
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -23,17 +24,26 @@ class Runtime(Protocol):
         ...
 
 
-def open_runtime(model: ModelFolder, device: str = "auto", bf16: bool = True) -> Runtime:
+def open_runtime(
+    model: ModelFolder, form: Form, device: str = "auto", bf16: bool = True
+) -> Runtime:
     if device not in DEVICES:
         raise UsageError(f"there is no device '{device}'; choose one of {', '.join(DEVICES)}")
     if device != "cpu" and _cuda_may_work():
         from genunet.runtime.cuda import CudaRuntime
 
         if CudaRuntime.usable():
-            return CudaRuntime(model, bf16)
+            return CudaRuntime(model, form, bf16)
     if device == "cuda":
         raise UsageError("CUDA needs an NVIDIA GPU, and the train extra with a CUDA build of torch")
-    return CpuRuntime(model.verified(GRAPH), bf16)
+    if form is model.form:
+        return CpuRuntime(model.verified(GRAPH), bf16)
+    graph = model.verified(FORMS_GRAPH).resolve()
+    if model.verified(WEIGHTS).resolve() != graph.with_name(WEIGHTS):  # OpenVINO would refuse it
+        raise UsageError(
+            f"to run as {form}, {model.path} must hold its files and not links to them"
+        )
+    return CpuRuntime(graph, bf16, form.value)
 
 
 def _cuda_may_work() -> bool:

@@ -22,8 +22,10 @@ def limit_threads(count: int) -> None:
 class CpuRuntime:
     """Each answer lies in memory that the next one overwrites."""
 
-    def __init__(self, graph: Path, bf16: bool) -> None:
-        core = _import_openvino().Core()
+    def __init__(self, graph: Path, bf16: bool, output: str | None = None) -> None:
+        """Of a graph with several outputs, only what `output` needs is compiled."""
+        openvino = _import_openvino()
+        core = openvino.Core()
         bf16 = bf16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.name = f"openvino {'bf16' if bf16 else 'fp32'}"
         options = {
@@ -31,7 +33,11 @@ class CpuRuntime:
             "INFERENCE_NUM_THREADS": _threads,
             "ENABLE_CPU_PINNING": False,  # other exams are being read and written meanwhile
         }
-        model = core.read_model(graph.read_bytes())
+        if output is None:
+            model = core.read_model(graph.read_bytes())
+        else:
+            whole = core.read_model(graph)  # by its path, since its weights lie beside it
+            model = openvino.Model([whole.output(output)], whole.get_parameters())
         self.request = core.compile_model(model, "CPU", options).create_infer_request()
 
     def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -12,8 +12,8 @@ from genunet.runtime.model_folder import WEIGHTS, ModelFolder
 
 
 class CudaRuntime:
-    def __init__(self, model: ModelFolder, bf16: bool) -> None:
-        self.form = model.form
+    def __init__(self, model: ModelFolder, form: Form, bf16: bool) -> None:
+        self.form = form
         self.network = load_network(model)
         self.network.to("cuda", memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         self.bf16 = bf16 and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -1,4 +1,4 @@
-"""A model is a folder: a versioned description, weights to train on, and a graph to run."""
+"""A model is a folder: a versioned description, weights to train on, and graphs to run."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,8 @@ from genunet.networks.config import Form, NetworkConfig
 
 FORMAT, FORMAT_VERSION = "genunet-model", 1
 DESCRIPTION, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "model.onnx"
+FORMS_GRAPH = "forms.onnx"  # an output for each form, and no weights but pointers into WEIGHTS
+FILES = (WEIGHTS, GRAPH, FORMS_GRAPH)
 BUNDLED = Path(__file__).parents[1] / "models" / "glioma"
 
 
@@ -42,7 +44,7 @@ class ModelFolder:
                 Form(content["form"]),
                 tuple(map(Form, content["forms"])),
                 float(content["spacing_mm"]),
-                {name: content["sha256"][name] for name in (WEIGHTS, GRAPH)},
+                {name: content["sha256"][name] for name in _files_of(content)},
                 content["training"],
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -73,7 +75,11 @@ class ModelFolder:
         return {"sha256": self.hashes[WEIGHTS], "training_cases": cases}
 
 
+def _files_of(content: dict[str, Any]) -> tuple[str, ...]:
+    return FILES if len(content["forms"]) > 1 else (WEIGHTS, GRAPH)
+
+
 def write_description(folder: Path, content: dict[str, Any]) -> None:
-    hashes = {name: sha256_of(folder / name) for name in (WEIGHTS, GRAPH)}
+    hashes = {name: sha256_of(folder / name) for name in _files_of(content)}
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": hashes}
     write_json(folder / DESCRIPTION, header | content)

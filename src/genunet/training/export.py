@@ -1,29 +1,35 @@
-"""Turning a run's checkpoint into a model folder, whose ONNX graph is checked against torch."""
+"""Turning a run's checkpoint into a model folder, whose ONNX graphs are checked against torch."""
 
 import importlib.util
-import logging
 import shutil
-import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 from safetensors.torch import save
 
 from genunet import __version__
 from genunet.errors import GenunetError, UsageError
 from genunet.imaging.exam import Sequence
-from genunet.networks.config import Form
 from genunet.networks.network import Network
 from genunet.preprocessing import prepare as preprocessing
-from genunet.runtime import model_folder
+from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import predict_with_torch
+from genunet.runtime.model_folder import DESCRIPTION, FILES, WEIGHTS, ModelFolder, write_description
 from genunet.sources.synthetic import draw_exam
+from genunet.training.graphs import write_graphs
 from genunet.training.run_folder import RunFolder
-from genunet.training.trained import load_trained
+from genunet.training.trained import Trained, load_trained
 
 MAX_DIFFERENCE = 0.02  # in any voxel's probability; the graph's weights are rounded to float16
-LEAST_HALVED_SIZE = 1024
+KEPT_OF_THE_RUN = {
+    "settings",
+    "training_cases",
+    "held_out_cases",
+    "held_out_dice",
+    "fine_tuned_from",
+    "hardware",
+}
 
 
 def missing_packages() -> list[str]:
@@ -38,111 +44,59 @@ def export(run: str | Path) -> Path:
     folder, trained = RunFolder(Path(run)), load_trained(run)
     if missing := missing_packages():
         raise UsageError(f"export needs more packages; run: pip install {' '.join(missing)}")
-    record, network, settings, position = (
-        folder.read(),
-        trained.network,
-        trained.settings,
-        trained.position,
-    )
+    network, description = trained.network, _description(trained, folder.read())
     weights = {n: t.half() if t.ndim > 1 else t for n, t in network.state_dict().items()}
     network.load_state_dict(weights)
 
     draft = folder.path / ".partial-model"
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    (draft / model_folder.WEIGHTS).write_bytes(save(weights))
-    write_onnx(network, trained.form, draft / model_folder.GRAPH)
-    difference = _largest_difference(network, trained.form, draft, settings.data.spacing_mm)
+    (draft / WEIGHTS).write_bytes(save(weights))
+    write_graphs(network, trained.form, draft)
+    write_description(draft, description)
+    difference = _largest_difference(network, ModelFolder.open(draft))
     if not difference <= MAX_DIFFERENCE:
         raise GenunetError(f"the ONNX graph differs from torch by {difference:.3g} in probability")
-    model_folder.write_description(
-        draft,
-        {
-            "genunet_version": __version__,
-            "network": record["settings"]["network"],
-            "form": trained.form.value,
-            "forms": list(network.forms),
-            "sequences": list(Sequence),
-            "spacing_mm": settings.data.spacing_mm,
-            "preprocessing_version": preprocessing.VERSION,
-            "onnx_difference": difference,
-            "training": {key: value for key, value in record.items() if key in _KEPT}
-            | {
-                "steps": position.step,
-                "minutes": round(position.seconds / 60, 2),
-                "adversary_stopped_at": position.adversary_stopped_at,
-                "pruned_to": position.cut,
-                "pruned_at": position.pruned_at,
-            },
-        },
-    )
+    write_description(draft, description | {"onnx_difference": difference})
     folder.model.mkdir(exist_ok=True)
-    for name in (model_folder.WEIGHTS, model_folder.GRAPH, model_folder.DESCRIPTION):
-        (draft / name).replace(folder.model / name)
+    for name in (*FILES, DESCRIPTION):
+        if (draft / name).exists():
+            (draft / name).replace(folder.model / name)
+        else:
+            (folder.model / name).unlink(missing_ok=True)
     draft.rmdir()
     return folder.model
 
 
-_KEPT = {
-    "settings",
-    "training_cases",
-    "held_out_cases",
-    "held_out_dice",
-    "fine_tuned_from",
-    "hardware",
-}
+def _description(trained: Trained, record: dict[str, Any]) -> dict[str, Any]:
+    position = trained.position
+    return {
+        "genunet_version": __version__,
+        "network": record["settings"]["network"],
+        "form": trained.form,
+        "forms": trained.network.forms,
+        "sequences": list(Sequence),
+        "spacing_mm": trained.settings.data.spacing_mm,
+        "preprocessing_version": preprocessing.VERSION,
+        "training": {key: value for key, value in record.items() if key in KEPT_OF_THE_RUN}
+        | {
+            "steps": position.step,
+            "minutes": round(position.seconds / 60, 2),
+            "adversary_stopped_at": position.adversary_stopped_at,
+            "pruned_to": position.cut,
+            "pruned_at": position.pruned_at,
+        },
+    }
 
 
-class _InForm(torch.nn.Module):
-    def __init__(self, network: Network, form: Form) -> None:
-        super().__init__()
-        self.network, self.form = network, form
-
-    def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.network(image, self.form)
-
-
-def write_onnx(network: Network, form: Form, path: Path) -> None:
-    """One form's graph, for any size that preprocessing gives."""
-    write_graph(_InForm(network, form), len(Sequence), path)
-
-
-def write_graph(module: torch.nn.Module, channels: int, path: Path) -> None:
-    """The graph of any module that takes an image and gives probabilities."""
-    import onnx
-
-    sides = dict.fromkeys((2, 3, 4), torch.export.Dim.DYNAMIC)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            module.eval(),
-            (torch.zeros(1, channels, 80, 96, 112),),
-            input_names=["image"],
-            output_names=["probabilities"],
-            dynamic_shapes=(sides,),
-            dynamo=True,
-            verbose=False,
+def _largest_difference(network: Network, model: ModelFolder) -> float:
+    """Over every form, each run as `segment` will run it."""
+    exam = draw_exam(spacing_mm=model.spacing_mm).exam
+    image = preprocessing.prepare(exam, model.spacing_mm, trust_names=True).image.voxels.T
+    differences = []
+    for form in model.forms:
+        from_graph = open_runtime(model, form, "cpu", bf16=False).predict(image)
+        differences.append(
+            np.abs(from_graph - predict_with_torch(network, form, image, False)).max()
         )
-    assert program is not None
-    model = program.model_proto
-    graph = model.graph
-    # The exporter's notes are stack traces, which name the folders of the machine that trained.
-    for item in (model, graph, *graph.node, *graph.value_info, *graph.input, *graph.output):
-        item.ClearField("metadata_props")
-    graph.ClearField("value_info")
-    for tensor in graph.initializer:  # half the file, and less than bf16 arithmetic loses
-        values, name = onnx.numpy_helper.to_array(tensor), tensor.name
-        if values.dtype == np.float32 and values.size >= LEAST_HALVED_SIZE:
-            tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-            widen = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(0, widen)
-    onnx.checker.check_model(model)
-    onnx.save(model, path)
-
-
-def _largest_difference(network: Network, form: Form, folder: Path, spacing_mm: float) -> float:
-    from genunet.runtime.cpu import CpuRuntime
-
-    image = preprocessing.prepare(draw_exam().exam, spacing_mm, trust_names=True).image.voxels.T
-    from_graph = CpuRuntime(folder / model_folder.GRAPH, bf16=False).predict(image)
-    return float(np.abs(from_graph - predict_with_torch(network, form, image, bf16=False)).max())
+    return float(np.max(differences))

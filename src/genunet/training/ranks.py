@@ -1,6 +1,7 @@
 """The processes that `torchrun` starts. Each takes the same steps; the first alone writes."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,10 @@ class Ranks:
         distributed.init_process_group(backend, timeout=PATIENCE)
         try:
             yield
+        except RankLost:
+            if self.leads:
+                raise
+            sys.exit(1)  # the first process speaks for all
         finally:
             distributed.destroy_process_group()
 

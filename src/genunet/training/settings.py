@@ -11,7 +11,6 @@ from pydantic import Field, ValidationError, model_validator
 
 from genunet.errors import UsageError
 from genunet.networks.config import Form, NetworkConfig
-from genunet.runtime.forms import TOLERANCE
 from genunet.training.data_settings import PAPER_AUGMENTATION, Augmentation, Data
 from genunet.training.schedule import Optimizer
 from genunet.training.section import NonNegative, Positive, Section, Share
@@ -60,7 +59,7 @@ class Branch(Section):
 class Pruning(Section):
     form: Form = Form.FULL  # a cut from the first step
     auto: bool = False
-    tolerance: Share = TOLERANCE
+    tolerance: Share = 0.01  # of Dice
     after: Share = 0.3
 
 

@@ -17,7 +17,8 @@ from genunet.preprocessing.brain_input import SPACING_MM, network_input
 from genunet.runtime.brain_model import BrainModel, write_description
 from genunet.runtime.model_folder import DESCRIPTION, GRAPH
 from genunet.training.brain.heads import Head
-from genunet.training.export import MAX_DIFFERENCE, write_graph
+from genunet.training.export import MAX_DIFFERENCE
+from genunet.training.graphs import write_graph
 
 
 def export(

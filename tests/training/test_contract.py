@@ -1,0 +1,54 @@
+"""What every architecture owes the trainer, the exporter and `segment`."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from phantoms import TINY
+
+import genunet
+from genunet.errors import UsageError
+from genunet.networks.config import Architecture
+from genunet.runtime.choice import open_runtime
+from genunet.runtime.cuda import load_network, predict_with_torch
+from genunet.runtime.model_folder import ModelFolder
+from genunet.training.fitting import fit
+from genunet.training.review import Watching
+from genunet.training.settings import combine
+from genunet.training.trainer import Trainer
+
+# The usual GenU-Net++ is the `trained` fixture, and tracing a whole nested network is slow.
+OTHERWISE = {"generator": "cvae", "upsampling": "transposed", "fusion": "average"}
+VARIANTS = {
+    "genunet": {"network": OTHERWISE | {"slicewise": True}, "form": "full"},
+    "unet++": {"pruning": {"form": "L2"}},
+}
+
+
+@pytest.mark.parametrize("architecture", Architecture)
+def test_it_trains_is_exported_and_segments(architecture, cases, cohort, command, tmp_path):
+    chosen = {"network": {"architecture": architecture, "baseline_width": 4}}
+    settings = combine(TINY, chosen, VARIANTS.get(architecture, {}), {"budget": {"steps": 2}})
+    run, names = tmp_path / "run", [case.name for case in cases]
+    quiet = {"watching": Watching(curves=False), "report": lambda line: None}
+    trained = fit(run, settings, cases, names, device="cpu", **quiet)
+    start = Trainer(settings, cases, torch.device("cpu")).network
+    assert not torch.equal(next(start.parameters()), next(trained.network.parameters()))
+
+    model = ModelFolder.open(genunet.export(run))
+    image = np.random.default_rng(0).normal(size=(4, 16, 48, 64)).astype(np.float32)
+    probabilities = predict_with_torch(load_network(model), model.form, image, bf16=False)
+    assert probabilities.shape == image.shape
+    assert probabilities.min() >= 0
+    np.testing.assert_allclose(probabilities.sum(0), 1, atol=1e-5)
+    from_graph = open_runtime(model, model.form, "cpu", bf16=False).predict(image)
+    np.testing.assert_allclose(from_graph, probabilities, atol=5e-3)
+
+    status, _, error = command("segment", cohort / "p0", "-o", tmp_path / "out", "--model", run)
+    assert status == 0, error
+    summary = json.loads((tmp_path / "out" / "p0" / "summary.json").read_bytes())
+    assert summary["model"]["form"] == trained.form
+    if architecture != "genunet":
+        with pytest.raises(UsageError, match=r"cannot be pruned|it runs as L2, L3"):
+            genunet.Segmenter(run, prune="L1")
