@@ -34,7 +34,7 @@ def date_readings(text: str) -> list[date]:
         return []
     readings = set()
     for year, month, day in _orders(_parts(text)):
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             if int(year) in YEARS:
                 readings.add(date(int(year), _month(month), int(day)))
     return sorted(readings)

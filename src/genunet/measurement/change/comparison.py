@@ -89,7 +89,7 @@ def _likely_disease(until_baseline: list[Row]) -> Disease:
     enhancing = baseline.burden(Disease.ENHANCING)
     if not enhancing or enhancing.foci or not _is_measurable(baseline, Disease.NON_ENHANCING):
         return Disease.ENHANCING
-    enhanced = any(_is_measurable(r.visit, Disease.ENHANCING) for r in until_baseline if r.placed)
+    enhanced = any(_is_measurable(r.visit, Disease.ENHANCING) for r in until_baseline)
     return Disease.ENHANCING if enhanced else Disease.NON_ENHANCING
 
 
@@ -185,8 +185,6 @@ class _Series:
     def _cautions(self, rows: list[Row]) -> Iterator[str]:
         if skipped := [row.visit.day for row in rows if row not in self.counted]:
             yield f"Not evaluable, and so not counted toward the nadir: {listed(skipped)}."
-        if poor := [r.visit.day for r in self.counted if r.placed and r.placed.doubtful]:
-            yield f"The head of {listed(poor)} fits the baseline's poorly; check the lesion matches."
         whole = rows[-1].volumes.get(Region.WHOLE_TUMOR)
         grew = whole and whole.from_nadir.reaches(VOLUME.progression)
         if whole and grew and self.disease is Disease.ENHANCING:
@@ -196,10 +194,20 @@ class _Series:
             )
 
 
+def poor_fits(rows: Iterable[Row]) -> list[str]:
+    return [
+        f"The exam of {row.visit.day} fits the baseline poorly (score {row.placed.score:.2f}). "
+        "Check that both show one person, and that their lesions are rightly matched."
+        for row in rows
+        if row.placed and row.placed.doubtful
+    ]
+
+
 def mismatches(rows: Iterable[Row]) -> list[str]:
     return [
         f"The exam of {row.visit.day} does not register to the baseline (score "
-        f"{row.registration.score:.2f}). One of the two may be another person's, or mirrored."
+        f"{row.registration.score:.2f}). One of the two may be another person's or mirrored, or "
+        "the brain has shifted greatly between them."
         for row in rows
         if row.registration and row.failed
     ]

@@ -1,4 +1,4 @@
-"""Reading one visit, with the user's outline or the model's, and keeping what a comparison needs."""
+"""Reading one visit with its outline, the user's or the model's, as a comparison needs it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from genunet.pipeline.extras import aligned_images
 from genunet.pipeline.segmenter import Segmenter
 from genunet.preprocessing.prepare import Prepared, prepare
 from genunet.preprocessing.registration.head import Head
-from genunet.results.comparison.figure import Pictures
+from genunet.results.comparison.figure import BRIGHTEST, Pictures
 from genunet.segmentation.support import assessable_regions
 
 SHOWN = (Sequence.T1CE, Sequence.FLAIR, Sequence.T2)
@@ -87,12 +87,13 @@ def _drawn(mask: MaskFile, regions: tuple[Region, ...]) -> tuple[Region, ...]:
 
 def _pictures(prepared: Prepared, labels: Volume) -> Pictures:
     """Small copies, since every visit's are held at once."""
-    scans = {
-        sequence: Volume(
-            prepared.sequence(sequence).voxels.astype(np.float16), prepared.image.affine
-        )
-        for sequence in SHOWN
-        if sequence in prepared.sequences
-    }
+    scans = {s: _leveled(prepared, s) for s in SHOWN if s in prepared.sequences}
     tumor = labels.crop(bounding_box(labels.voxels > 0) or (slice(0, 1),) * 3)
     return Pictures(scans, Volume(tumor.voxels.copy(), tumor.affine))
+
+
+def _leveled(prepared: Prepared, sequence: Sequence) -> Volume:
+    scan, brain = prepared.sequence(sequence), prepared.brain.voxels
+    darkest, usual = np.quantile(scan.voxels[brain][::7], [0.002, 0.5])
+    levels = (scan.voxels - darkest) / (usual - darkest or 1) * brain
+    return Volume(levels.clip(0, BRIGHTEST).astype(np.float16), scan.affine)

@@ -24,6 +24,7 @@ from genunet.results.planes import PLANES, slice_labels
 from genunet.results.preview import COLORS
 
 COLUMNS = 5
+BRIGHTEST = 2.2  # in a scan whose background is 0 and whose usual tissue is 1
 GROUND, INK, DIM = "#0e1116", "#d3dae3", "#8c98a7"
 FILL = ListedColormap(
     [(*np.divide(COLORS.get(t, (0, 0, 0)), 255), 0.35 * (t in COLORS)) for t in Tissue]
@@ -98,12 +99,10 @@ def _panel(axes: Axes, comparison: Comparison, row: Row, pictures: Pictures, gri
         return
     sequence = comparison.disease.sequence_among(pictures.scans)
     scan, pose, corner = pictures.scans[sequence], row.placed.to_baseline, np.zeros(3, int)
-    sample = scan.voxels[::4, ::4, ::4].astype(np.float32)
-    low, high = np.quantile(sample[sample != 0], [0.002, 0.998])
     pixels = AXIAL.cut(resample(scan.moved(pose), grid).voxels, corner)
-    axes.imshow(np.where(pixels == 0, low, pixels), "gray", vmin=low, vmax=high)
+    axes.imshow(pixels, "gray", vmin=0, vmax=BRIGHTEST)
     labels = slice_labels(pictures.labels.moved(pose), grid, AXIAL, corner, 1)
     axes.imshow(labels, FILL, vmin=0, vmax=len(Tissue) - 1, interpolation="nearest")
-    write(0.04, 0.5, AXIAL.left_mark)
-    write(0.96, 0.5, AXIAL.right_mark)
+    write(-0.04, 0.5, AXIAL.left_mark)
+    write(1.04, 0.5, AXIAL.right_mark)
     write(0.12, 0.02, sequence.display)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from genunet.imaging.labels import Region
 from genunet.measurement.change.arithmetic import LEFT_TO_A_CLINICIAN, diameters, listed
 from genunet.measurement.change.assessment import Assessment
-from genunet.measurement.change.comparison import Comparison, Row, mismatches
+from genunet.measurement.change.comparison import Comparison, Row, mismatches, poor_fits
 from genunet.measurement.change.tracks import Event
 from genunet.results.preview import REGION_NAMES
 
@@ -26,7 +26,8 @@ def volume_text(ml: float | None) -> str:
 def sentences(comparison: Comparison, row: Row) -> list[str]:
     earlier = comparison.rows[: comparison.rows.index(row)]
     if row.assessment:
-        return [*_volumes(row), *lesion_events(row), *suggestion(row.assessment)]
+        doubts = poor_fits(other for other in (*earlier, row) if other.assessment)
+        return [*doubts, *_volumes(row), *lesion_events(row), *suggestion(row.assessment)]
     previous = next((other for other in reversed(earlier) if other.placed), None)
     compared = _against(row, previous) if previous and row.placed else ()
     return [*compared, *mismatches([*earlier, row])]
