@@ -32,6 +32,9 @@ def attention_unet(size: Size) -> nn.Module:
     network = monai_networks().AttentionUnet(
         **common_arguments(size), channels=widths, strides=[2] * (len(widths) - 1)
     )
+    for name, module in list(network.named_modules()):  # it has no option for these
+        if isinstance(module, nn.InstanceNorm3d):
+            network.set_submodule(name, nn.BatchNorm3d(module.num_features))
     return _sized(network, size)
 
 

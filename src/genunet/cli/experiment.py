@@ -1,0 +1,66 @@
+"""`genunet experiment`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genunet.cli.console import progress, say
+from genunet.cli.options import Device, DeviceOption, TrustNames
+from genunet.errors import UsageError, cause_of
+from genunet.training.experiments.tables import ALL, TABLES, Part
+
+
+def experiment(
+    name: Annotated[str, typer.Argument(help=f"One of: {', '.join([ALL, *sorted(TABLES)])}.")],
+    data: Annotated[
+        Path, typer.Argument(help="A folder of labelled cases; its validation folder is the test.")
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The experiment's folder; give it again to resume.")
+    ],
+    preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    steps: Annotated[int | None, typer.Option(help="The steps of every run.")] = None,
+    seeds: Annotated[int, typer.Option(help="Train each row this many times.")] = 1,
+    folds: Annotated[int, typer.Option(help="The folds of any cross-validation.")] = 3,
+    cross_validate: Annotated[
+        bool, typer.Option("--cross-validate", help="Score over folds even if DATA has test cases.")
+    ] = False,
+    groups: Annotated[
+        Path | None, typer.Option(help="A table of each case's grade and collection.")
+    ] = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="SCHEME", help="For labels that their layout leaves open.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(help="Train this many runs at once.")] = 1,
+    only: Annotated[
+        Part | None, typer.Option(case_sensitive=False, help="Do just this, and train nothing.")
+    ] = None,
+    trust_names: TrustNames = False,
+    device: DeviceOption = Device.AUTO,
+) -> None:
+    """Rerun the paper's tables and comparisons. They are written to RUN/tables."""
+    try:
+        from genunet.training.experiments import run
+    except ModuleNotFoundError as error:
+        raise UsageError(f"{cause_of(error)}; run: pip install '.[train]'") from error
+    run.experiment(
+        name,
+        data,
+        out,
+        preset=preset,
+        config=config,
+        settings={} if steps is None else {"budget": {"steps": steps}},
+        seeds=seeds,
+        folds=folds,
+        cross_validate=cross_validate,
+        groups=groups,
+        labels=labels,
+        trust_names=trust_names,
+        jobs=jobs,
+        only=only,
+        device=device,
+        report=say,
+        progress=progress,
+    )
