@@ -57,7 +57,7 @@ def test_auto_takes_the_cheapest_form_that_is_known_to_keep_level(model, form):
 
 
 def test_a_rerun_notices_the_form(command, tmp_path):
-    case, other = (write_case(tmp_path / name, seed) for seed, name in enumerate("ab"))
+    case, other = (write_case(tmp_path / name, seed, 4.0) for seed, name in enumerate("ab"))
     out, options = tmp_path / "out", ("--device", "cpu", "--prune")
     assert "the model's default" in command("segment", case, "-o", out, *options, "auto")[1]
     assert genunet.segment_cohort(case, out, device="cpu")[0].unchanged

@@ -18,11 +18,12 @@ from genunet.training.review import Watching
 from genunet.training.settings import combine
 from genunet.training.trainer import Trainer
 
-# The usual GenU-Net++ is the `trained` fixture, and tracing a whole nested network is slow.
+# The usual GenU-Net++, in all forms, is the `trained` fixture. Each form takes seconds to trace.
 OTHERWISE = {"generator": "cvae", "upsampling": "transposed", "fusion": "average"}
+ONLY_FULL = {"form": "full", "loss": {"head_weight": 0}, "branch": {"off_share": 0}}
 VARIANTS = {
-    "genunet": {"network": OTHERWISE | {"slicewise": True}, "form": "full"},
-    "unet++": {"pruning": {"form": "L2"}},
+    "genunet": {"network": OTHERWISE | {"slicewise": True}} | ONLY_FULL,
+    "unet++": {"pruning": {"form": "L3"}},
 }
 
 
@@ -45,10 +46,10 @@ def test_it_trains_is_exported_and_segments(architecture, cases, cohort, command
     from_graph = open_runtime(model, model.form, "cpu", bf16=False).predict(image)
     np.testing.assert_allclose(from_graph, probabilities, atol=5e-3)
 
-    status, _, error = command("segment", cohort / "p0", "-o", tmp_path / "out", "--model", run)
+    options = ("-o", tmp_path / "out", "--model", run, "--trust-names")
+    status, _, error = command("segment", cohort / "p0", *options)
     assert status == 0, error
     summary = json.loads((tmp_path / "out" / "p0" / "summary.json").read_bytes())
     assert summary["model"]["form"] == trained.form
-    if architecture != "genunet":
-        with pytest.raises(UsageError, match=r"cannot be pruned|it runs as L2, L3"):
-            genunet.Segmenter(run, prune="L1")
+    with pytest.raises(UsageError, match=f"cannot be pruned|it runs as {trained.form}$"):
+        genunet.Segmenter(run, prune="L1")

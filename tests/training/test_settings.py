@@ -49,6 +49,12 @@ def test_a_wrong_setting_is_named(layer, cause):
         combine(layer)
 
 
+def test_names_may_be_written_as_the_paper_writes_them():
+    typed = combine({"form": "l2", "network": {"architecture": "UNet++", "generator": "DCGAN-VAE"}})
+    network = {"architecture": "unet++", "generator": "dcgan-vae"}
+    assert typed == combine({"form": "L2", "network": network})
+
+
 def test_an_unknown_preset_lists_the_known():
     with pytest.raises(UsageError, match="default, paper"):
         preset_named("fast")
@@ -85,7 +91,10 @@ def test_the_rate_rises_in_a_line_and_falls_as_a_sine():
 
 
 def test_the_manual_gives_every_setting_with_its_default():
-    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join(
+        (docs / page).read_text("utf-8") for page in ("training.md", "augmentation.md")
+    )
     rows = [line.split("|") for line in manual.splitlines() if line.startswith("| `")]
     given = {row[1].strip(" `"): row[2].strip(" `") for row in rows}
     for key, default in flattened(Settings()):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 from genunet.errors import UsageError
 
@@ -13,7 +13,15 @@ LEVELS = 5
 DEEPEST_COLUMN = LEVELS - 1
 
 
-class Form(StrEnum):
+class AnyCase(StrEnum):
+    """Takes "CVAE" for "cvae", and "l2" for "L2"."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return next((member for member in cls if member.lower() == str(value).lower()), None)
+
+
+class Form(AnyCase):
     """A way to run one set of weights, from the costliest to the cheapest."""
 
     FULL = "full"
@@ -36,7 +44,7 @@ def span(length: int, slicewise: bool) -> Triple:
     return (1 if slicewise else length, length, length)
 
 
-class Architecture(StrEnum):
+class Architecture(AnyCase):
     GENUNET = "genunet"
     UNET_PLUS_PLUS = "unet++"  # GenU-Net++'s backbone, with no branch
     FCN_8S = "fcn-8s"
@@ -54,7 +62,7 @@ class Architecture(StrEnum):
         return self in (Architecture.GENUNET, Architecture.UNET_PLUS_PLUS)
 
 
-class GeneratorKind(StrEnum):
+class GeneratorKind(AnyCase):
     DCGAN = "dcgan"
     CVAE = "cvae"
     DCGAN_VAE = "dcgan-vae"
@@ -68,12 +76,12 @@ class GeneratorKind(StrEnum):
         return self is not GeneratorKind.DCGAN
 
 
-class Upsampling(StrEnum):
+class Upsampling(AnyCase):
     CUBIC = "cubic"
     TRANSPOSED = "transposed"
 
 
-class Fusion(StrEnum):
+class Fusion(AnyCase):
     WEIGHTED = "weighted"
     AVERAGE = "average"
 

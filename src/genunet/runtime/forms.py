@@ -20,8 +20,8 @@ def choose_form(model: ModelFolder, prune: str | None) -> Choice:
     """`prune` is a form's name, "auto", or None for the model's default."""
     if prune is None:
         return Choice(model.form)
-    name, forms = str(prune).lower(), {form.lower(): form for form in Form}
-    if name not in (*forms, AUTO):
+    name = str(prune).lower()
+    if name not in (*map(str.lower, Form), AUTO):
         raise UsageError(f"there is no form '{prune}'; choose one of {', '.join([*Form, AUTO])}")
     if not model.network.architecture.is_nested and name != Form.FULL:
         raise UsageError(
@@ -29,7 +29,7 @@ def choose_form(model: ModelFolder, prune: str | None) -> Choice:
         )
     if name == AUTO:
         return _by_held_out_scores(model)
-    return Choice(model.network.offered(forms[name], model.forms))
+    return Choice(model.network.offered(Form(name), model.forms))
 
 
 def _by_held_out_scores(model: ModelFolder) -> Choice:
