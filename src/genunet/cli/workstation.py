@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,8 +76,9 @@ def backup(
     """Copy a whole workstation into one file, also while it runs."""
     from genunet.workstation.store.backup import back_up
 
-    with _opened(_existing(data, database)):
-        say(f"Backed up {_contents(back_up(file))}: {file}")
+    site = _existing(data, database)
+    with _opened(site):
+        say(f"Backed up {_contents(back_up(file))} from {site.database_name}: {file}")
 
 
 def restore(
@@ -93,7 +95,7 @@ def restore(
         raise UsageError(f"{file} is not a file")
     site = Site(_folder(data), _url(database))
     with occupied(site.folder), _opened(site):
-        say(f"Restored {_contents(backup.restore(file))}.")
+        say(f"Restored {_contents(backup.restore(file))} into {site.database_name}")
 
 
 def password_link(
@@ -103,13 +105,15 @@ def password_link(
 ) -> None:
     """Print a one-time link that sets a workstation user's password."""
     from genunet.workstation.folder import last_address
-    from genunet.workstation.site import migrate
+    from genunet.workstation.store import schema
 
     site = _existing(data, database)
     with _opened(site):
         from genunet.workstation.access.links import issue_to_owner
 
-        migrate()
+        schema.check_ours()
+        if schema.is_empty():
+            raise UsageError(f"{site.database_name} has no account; `serve` prints the first link")
         account, path = issue_to_owner(user)
     purpose = f"Set the password of {account.username}" if account else "Create the admin's account"
     say(f"{purpose} with this one-time link: {last_address(site.folder) or site.address}{path}")
@@ -118,6 +122,8 @@ def password_link(
 def _folder(data: Path | None, name: str = "workstation") -> Path:
     from platformdirs import user_data_path
 
+    if data and re.match(r"(mysql|mariadb)[\w+]*:", str(data), re.IGNORECASE):
+        raise UsageError("--data takes a folder; a URL goes in --database")
     os.umask(0o077)  # for all that this process and its children go on to write
     return (data or user_data_path("genunet", appauthor=False) / name).expanduser().resolve()
 
@@ -138,8 +144,8 @@ def _proxy_address(proxy: str | None, address: str | None) -> str | None:
 
 
 def _existing(data: Path | None, database: str | None) -> "Site":
+    from genunet.workstation.folder import SQLITE_FILE
     from genunet.workstation.site import Site
-    from genunet.workstation.store.database import SQLITE_FILE
 
     site = Site(_folder(data), _url(database))
     if not site.database_url and not (site.folder / SQLITE_FILE).exists():

@@ -14,6 +14,7 @@ from genunet.errors import UsageError
 from genunet.files import make_output_folder, replacing
 
 # Every name starts alike, since the folder may be one that holds the user's own files too.
+SQLITE_FILE = "workstation.sqlite3"
 KEY = "workstation.key"
 LOCK = "workstation.lock"
 ADDRESS = "workstation.url"
@@ -45,10 +46,15 @@ def last_address(folder: Path) -> str | None:
     return (folder / ADDRESS).read_text() if (folder / ADDRESS).exists() else None
 
 
-def mark_as_demo(folder: Path) -> None:
-    if (folder / KEY).exists() and not (folder / DEMO_MARK).exists():
+def dedicate(folder: Path, to_demo: bool) -> None:
+    """Once a folder has been served for real work, the demo may not use it."""
+    mark = folder / DEMO_MARK
+    if not to_demo:
+        mark.unlink(missing_ok=True)
+    elif mark.exists() or not any((folder / name).exists() for name in (KEY, SQLITE_FILE)):
+        mark.touch()
+    else:
         raise UsageError(f"{folder} holds a real workstation; give the demo a folder of its own")
-    (folder / DEMO_MARK).touch()
 
 
 @contextmanager

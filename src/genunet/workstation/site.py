@@ -15,7 +15,7 @@ from genunet.workstation import settings as fixed
 from genunet.workstation.folder import make_private, secret_key
 from genunet.workstation.logs import log_discreetly
 from genunet.workstation.store.address import bracketed, is_loopback
-from genunet.workstation.store.database import connection_settings
+from genunet.workstation.store.database import connection_settings, describe
 from genunet.workstation.store.schema import migrate
 
 __all__ = ["Site", "current_site", "migrate"]
@@ -49,6 +49,10 @@ class Site:
         if self.proxy:
             return self.proxy.lower().removesuffix("/").removesuffix(":443")
         return f"http://{bracketed(self.host)}:{self.port}"
+
+    @property
+    def database_name(self) -> str:
+        return describe(self.database_url, self.folder)
 
     def configure(self) -> None:
         """Set Django up, which a process can do once. Models can be imported only afterwards."""

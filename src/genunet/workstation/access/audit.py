@@ -8,6 +8,7 @@ from django.utils import timezone
 from genunet.workstation.models import AuditEvent, Patient, Study, User
 
 FOLD = timedelta(minutes=5)
+FOLDED = ("viewed", "searched")
 
 
 def record(
@@ -15,7 +16,7 @@ def record(
 ) -> None:
     """Call it in the transaction of the change. `detail` must tell nothing of the patient.
 
-    An action that starts with "viewed" is recorded once in a few minutes, however often it recurs.
+    A view or a search is recorded once in a few minutes, however often it recurs.
     """
     event: dict[str, Any] = {"user": user, "action": action, "detail": detail[:200]}
     if isinstance(subject, Study):
@@ -23,5 +24,5 @@ def record(
     else:
         event |= {"patient_key": subject and subject.id, "study_key": None}
     repeats = AuditEvent.objects.filter(**event, time__gt=timezone.now() - FOLD)
-    if not (action.startswith("viewed") and repeats.exists()):
+    if not (action.startswith(FOLDED) and repeats.exists()):
         AuditEvent.objects.create(**event)

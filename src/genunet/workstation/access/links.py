@@ -33,6 +33,7 @@ def find(token: str) -> OneTimeLink | None:
     return None
 
 
+@transaction.atomic
 def spend(link: OneTimeLink) -> bool:
     """End it, with any other for the same account. False if someone else just did."""
     same_account = OneTimeLink.objects.filter(user=link.user)

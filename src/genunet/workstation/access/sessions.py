@@ -36,7 +36,7 @@ def begin(request: HttpRequest, user: User) -> None:
     login(request, user)
     # The user's own CSRF secret in place of a random one, so that a page with unsaved work
     # can still save once its author, and no one else, has signed in again.
-    secret = salted_hmac("csrf", user.get_session_auth_hash(), algorithm="sha256")
+    secret = salted_hmac(f"csrf {user.pk}", user.get_session_auth_hash(), algorithm="sha256")
     request.META["CSRF_COOKIE"] = secret.hexdigest()[:32]
 
 

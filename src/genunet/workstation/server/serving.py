@@ -14,7 +14,7 @@ from django.core.management import call_command
 from genunet.errors import UsageError
 from genunet.workstation import folder
 from genunet.workstation.site import Site, migrate
-from genunet.workstation.store.database import connected, describe
+from genunet.workstation.store.database import connected
 
 
 def serve(
@@ -35,8 +35,7 @@ def serve(
         folder.private_scratch(site.folder),
     ):
         site = replace(site, port=listener.getsockname()[1])
-        if demo:
-            folder.mark_as_demo(site.folder)
+        folder.dedicate(site.folder, demo)
         site.configure()
         with connected(site.database_url, site.folder):
             link = _prepare(site, demo, say)
@@ -81,7 +80,7 @@ def _prepare(site: Site, demo: bool, say: Callable[[str], None]) -> str | None:
 
 def _announce(site: Site, link: str | None, say: Callable[[str], None]) -> None:
     (site.folder / folder.ADDRESS).write_text(site.address)
-    say(f"Using {describe(site.database_url, site.folder)}")
+    say(f"Using {site.database_name}")
     if link:
         say(f"Create the admin's account with this one-time link: {link}")
     say(f"Serving at {site.address} (Ctrl-C stops it)")

@@ -11,9 +11,9 @@ from django.db import Error, connection
 from pymysql.constants import CR, ER
 
 from genunet.errors import GenunetError, UsageError
+from genunet.workstation.folder import SQLITE_FILE
 from genunet.workstation.store.address import Address, is_loopback, read_url
 
-SQLITE_FILE = "workstation.sqlite3"
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 300
 TLS_MODES = ("disabled", "preferred", "required", "verify_ca", "verify_identity")
@@ -70,14 +70,15 @@ def _said(error: Exception) -> str:
 
 
 def _sqlite(path: Path) -> dict[str, Any]:
-    pragmas = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON")
+    durable = ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON")
+    forgetful = ("secure_delete=ON", "journal_size_limit=0")  # of what was deleted
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail, not wait
             "timeout": 60,
-            "init_command": ";".join(f"PRAGMA {pragma}" for pragma in pragmas),
+            "init_command": ";".join(f"PRAGMA {pragma}" for pragma in durable + forgetful),
         },
     }
 
