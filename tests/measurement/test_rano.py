@@ -105,16 +105,16 @@ def test_the_arithmetic_can_be_checked_by_hand():
     for part in (
         "Target lesion 1: 40.0 x 30.0 = 1200 mm² at the baseline; 25.0 x 19.9 = 497.5 mm² now.",
         "Target lesion 2: 12.0 x 10.0 = 120 mm² at the baseline; gone now.",
-        "Sum of products: 497.5 mm². Against 1320 mm² at the baseline: -62.3 %",
-        "Against 400 mm² at the nadir of 2025-03-02: +24.3 %",
-        "Against 4 mL at the nadir of 2025-03-02: +39.7 %",
+        "Sum of products: 497.5 mm². Against 1320 mm² at the baseline: -62.3%",
+        "Against 400 mm² at the nadir of 2025-03-02: +24.3%",
+        "Against 4 mL at the nadir of 2025-03-02: +39.7%",
         "steroids",
     ):
         assert part in text.replace("\N{MULTIPLICATION SIGN}", "x")
 
 
 def test_a_percentage_never_shows_a_threshold_that_is_not_reached():
-    assert "+39.9 %" in last_text(series([(*A, 10)], [(*A, 13.9999)]))
+    assert "+39.9%" in last_text(series([(*A, 10)], [(*A, 13.9999)]))
 
 
 @pytest.mark.parametrize(

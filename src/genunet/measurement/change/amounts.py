@@ -38,7 +38,7 @@ class Change:
         return self.after >= limit if percent > 0 else self.after <= limit
 
     def __str__(self) -> str:
-        return "up from zero" if self.percent is None else f"{self.percent:+.1f} %"
+        return "up from zero" if self.percent is None else f"{self.percent:+.1f}%"
 
 
 @dataclass(frozen=True)

@@ -89,14 +89,14 @@ def _sums(reading: Reading, measure: Measure) -> str:
         return f"{decimal(value, 3)} {measure.unit}"
 
     fall, rise = reading.courses[measure].from_baseline, reading.courses[measure].from_nadir
-    limits = f"partial response at {measure.partial} %"
+    limits = f"partial response needs {measure.partial}%"
     if reading.disease is Disease.NON_ENHANCING:
-        limits += f", minor at {measure.minor} %"
+        limits += f", minor {measure.minor}%"
     return (
         f"{'Sum of products' if measure is PRODUCTS else 'Volume of these lesions'}: "
         f"{amount(fall.after)}. Against {amount(fall.before)} at the baseline: {fall} ({limits}). "
         f"Against {amount(rise.before)} at the nadir of {rise.since.day}: {rise} "
-        f"(progression at +{measure.progression} %)."
+        f"(progression needs +{measure.progression}%)."
     )
 
 

@@ -71,7 +71,7 @@ class Tracker:
     def add(self, visit: Visit, burden: Burden, to_baseline: Affine) -> list[Track]:
         self._places = [places_mm(focus, to_baseline) for focus in burden.foci]
         cells = [list(map(tuple, np.rint(p / CELL_MM).astype(int).tolist())) for p in self._places]
-        overlaps = [set(map(self._owners.get, own)) - {None} for own in cells]
+        overlaps = [{self._owners[cell] for cell in own if cell in self._owners} for own in cells]
         alone = [index for index, found in enumerate(overlaps) if not found]
         near = self._nearest([self._places[i] for i in alone], max(NEAR_MM, burden.slice_mm))
         for index, found in zip(alone, near, strict=True):
