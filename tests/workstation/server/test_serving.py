@@ -110,6 +110,7 @@ def test_a_workstations_life(serve, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0 and printed().endswith("stops it)\nStopped.\n")
     assert printed().count(link) == 1
+    assert not any(log.stat().st_size for log in data.glob("*-wal"))
     status, said = run("restore", copy, "--data", tmp_path / "other")
     assert status == 0 and said.startswith("Restored 0 patients, 0 exams, 1 user into")
 

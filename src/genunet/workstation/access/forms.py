@@ -26,7 +26,8 @@ class NameField(UsernameField):
 
 class Plain(forms.Form):
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options)
+        self.label_suffix = ""
 
 
 class SignIn(Plain):

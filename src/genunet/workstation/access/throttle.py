@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from genunet.errors import GenunetError
 from genunet.workstation.models import User, WrongPassword
@@ -63,7 +64,7 @@ def remember_browser(response: HttpResponse, user: User) -> None:
 
 
 def _cookie(username: str) -> str:
-    return f"browser-{_digest(settings.SECRET_KEY + username)[:12]}"
+    return "browser-" + salted_hmac("browser", username, algorithm="sha256").hexdigest()[:12]
 
 
 def _digest(text: str) -> str:

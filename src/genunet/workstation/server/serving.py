@@ -13,8 +13,9 @@ from django.core.management import call_command
 
 from genunet.errors import UsageError
 from genunet.workstation import folder
-from genunet.workstation.site import Site, migrate
+from genunet.workstation.site import Site
 from genunet.workstation.store.database import connected
+from genunet.workstation.store.schema import migrate, run
 
 
 def serve(
@@ -51,6 +52,9 @@ def serve(
                 opening = [link or site.address]
                 threading.Thread(target=webbrowser.open, args=opening, daemon=True).start()
             server.run()
+        if not site.database_url:  # so that a copy of the one file is whole
+            with connected(None, site.folder):
+                run("PRAGMA wal_checkpoint(TRUNCATE)")
     say("Stopped.")
 
 

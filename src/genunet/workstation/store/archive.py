@@ -20,6 +20,7 @@ from genunet.files import replacing
 FORMAT = "genunet-backup"
 VERSION = 1
 MAX_LINE_BYTES = 2**27  # a row, which must fit a database's packet, is far smaller
+UNREADABLE: Any = (OSError, EOFError, ValueError, RecursionError, isal_zlib.error)
 
 
 def damaged(path: Path) -> InputError:
@@ -57,7 +58,7 @@ def read(path: Path) -> Generator[tuple[Any, int], None, None]:
                 record = json.loads(line)
             if record["sha256"] != digest.hexdigest() or lines.read(1):
                 raise damaged(path)
-        except (OSError, EOFError, ValueError, RecursionError, isal_zlib.error):
+        except UNREADABLE:
             raise damaged(path) from None
 
 

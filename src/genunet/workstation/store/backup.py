@@ -139,7 +139,8 @@ def _load(path: Path, records: Iterator[tuple[Any, int]]) -> Counter[str]:
 
 def _batches(records: Iterator[tuple[Any, int]]) -> Iterator[tuple[Any, list[list[Any]]]]:
     """Each table's heading with its rows, at least once and in portions of bounded size."""
-    heading, rows, total = None, [], 0
+    rows: list[list[Any]] = []
+    heading, total = None, 0
     for record, size in records:
         if isinstance(record, dict):
             if heading:
