@@ -36,7 +36,7 @@ function start(exam: Exam): void {
   for (const tile of layOut(exam, () => tools[tool])) followPointer(tile, () => (isBrushing() ? brushMm() : 0));
   controlViewing(exam);
   controlVersions(exam);
-  listenToKeys();
+  listenToKeys(exam.scene);
   one("#viewer").classList.remove("loading");
   showIn3D(exam);
 }

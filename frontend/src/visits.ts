@@ -1,4 +1,5 @@
 // A patient's visits side by side: a linked tile in each `[data-visit]` within `#visits`.
+// They open at its `data-start`. Buttons: `data-plane`, `data-jump`, `data-overlay` and `data-fit`.
 
 import { listen } from "./display/gestures.ts";
 import { type Overlay, Scene } from "./display/scene.ts";
@@ -12,7 +13,7 @@ import { fetchVolume, messageOf, onGrid } from "./server.ts";
 
 let scene: Scene | undefined;
 let plane = PLANES.axial;
-let wanted = (all("#visits")[0]?.dataset.start ?? all("[data-jump]")[0]?.dataset.jump) || undefined;
+let wanted = all("#visits")[0]?.dataset.start;
 
 function jump(place: string | undefined): void {
   wanted = place;

@@ -3,7 +3,7 @@
 import { Niivue, NVImage, SLICE_TYPE } from "@niivue/niivue";
 import { add } from "../dom.ts";
 import { clamp, type Volume, type Voxels } from "../imaging/grid.ts";
-import { colorsByValue, type Region } from "../imaging/regions.ts";
+import { colorsByValue, EDEMA, ENHANCING, type Region } from "../imaging/regions.ts";
 import type { Scan } from "../imaging/scan.ts";
 import { onDrag, zoomFactor } from "./gestures.ts";
 import { gather, gridAround, MODEL_MM, nearestIn } from "./model.ts";
@@ -45,7 +45,7 @@ export class Rendering {
     const gray = (value: number, at: number) => isBrain[at] * clamp((255 * (value - low)) / (high - low), 0, 255);
     const spacing = [MODEL_MM, MODEL_MM, MODEL_MM];
     const file = NVImage.createNiftiArray(grid.shape, spacing, affine.flat(), UINT8, gather(scan.voxels, this.inScan, gray));
-    const image = await NVImage.loadFromUrl({ url: file.buffer as ArrayBuffer, name: "brain.nii", cal_min: 10, cal_max: 220 });
+    const image = await NVImage.loadFromUrl({ url: file.buffer as ArrayBuffer, name: "brain.nii", cal_min: 10, cal_max: 170 });
     Object.assign(this.canvas, { width: 1, height: 1 }); // NiiVue draws several times as it starts
     await niivue.attachToCanvas(this.canvas, false);
     niivue.addVolume(image);
@@ -57,9 +57,8 @@ export class Rendering {
   showMask(labels: Voxels, regions: Region[]): void {
     const { niivue } = this;
     const colors = colorsByValue(regions);
-    const inner = regions[1]?.values ?? [];
-    // What surrounds another region is nearly clear, so that the inner one shows.
-    const opacity = (value: number) => (inner.length && value === 2 ? 24 : 255);
+    const showsCore = regions.some(({ values }) => !values.includes(EDEMA) && values.includes(ENHANCING));
+    const opacity = (value: number) => (showsCore && value === EDEMA ? 48 : 255);
     colors.forEach((color, value) => niivue.drawLut.lut.set(color ? [...color, opacity(value)] : [0, 0, 0, 0], 4 * value));
     niivue.drawOpacity = 1;
     niivue.drawBitmap = gather(labels, this.inScan, (value) => (colors[value] ? value : 0));

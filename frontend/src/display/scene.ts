@@ -46,10 +46,13 @@ export class Scene {
   changed(): void {
     if (this.isWaiting) return;
     this.isWaiting = true;
-    requestAnimationFrame(() => {
-      this.isWaiting = false;
-      for (const draw of this.watchers) draw();
-    });
+    requestAnimationFrame(() => this.catchUp());
+  }
+
+  catchUp(): void {
+    if (!this.isWaiting) return;
+    this.isWaiting = false;
+    for (const draw of this.watchers) draw();
   }
 
   moveTo(voxel: Point): void {

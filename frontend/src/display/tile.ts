@@ -114,12 +114,12 @@ export class Tile {
 
   private write({ plane, title, message, scan }: Content): void {
     const { number, tiltDegrees, grid } = this.slice;
-    const tilt = tiltDegrees >= NOTABLE_TILT ? `, oblique ${tiltDegrees.toFixed(0)}°` : "";
+    const tilt = tiltDegrees >= NOTABLE_TILT ? `\noblique ${tiltDegrees.toFixed(0)}°` : "";
     const [low, high] = scan?.window ?? [0, 0];
     const texts = {
       ...plane.marks,
       title: title ?? "",
-      place: `${plane.name} ${number + 1}/${grid.shape[plane.normal]}${tilt}`,
+      place: `${plane.name}\n${number + 1}/${grid.shape[plane.normal]}${tilt}`,
       window: scan ? `W ${Math.round(high - low)} L ${Math.round((low + high) / 2)}` : "",
       message: scan ? "" : (message ?? "Loading…"),
     };

@@ -1,12 +1,12 @@
 // Carrying the strokes on some slices through the slices between them.
 
 import { Slice } from "../imaging/slice.ts";
-import type { Edit } from "./draft.ts";
+import type { Edit, Stroke } from "./draft.ts";
 import { shapesBetween } from "./shapes.ts";
 
 export interface Drawn {
   slice: Slice;
-  pixels: Set<number>;
+  strokes: Stroke[];
   /** Whether it has a stroke that no fill has used. */
   isFresh: boolean;
 }
@@ -20,9 +20,9 @@ export function drawnSlices(edits: Edit[]): { value: number; slices: Drawn[] } {
     if (!slice || value !== last?.value || slice.plane !== last?.slice.plane) continue;
     if (fills) drawn.forEach((used) => (used.isFresh = false));
     if (!stroke) continue;
-    const pixels = drawn.get(slice.number)?.pixels ?? new Set();
-    stroke.pixels.forEach((pixel) => pixels.add(pixel));
-    drawn.set(slice.number, { slice, pixels, isFresh: true });
+    const strokes = drawn.get(slice.number)?.strokes ?? [];
+    strokes.push(stroke);
+    drawn.set(slice.number, { slice, strokes, isFresh: true });
   }
   return { value: last?.value ?? 0, slices: [...drawn.values()].sort((a, b) => a.slice.number - b.slice.number) };
 }
@@ -38,7 +38,8 @@ export function gaps(slices: Drawn[]): [Drawn, Drawn][] {
 /** The indices of the voxels in a gap. What was since painted over is no part of a shape. */
 export function voxelsBetween(labels: Uint8Array, value: number, [first, last]: [Drawn, Drawn]): number[] {
   const { grid, plane, number } = first.slice;
-  const shape = ({ slice, pixels }: Drawn) => [...pixels].filter((pixel) => labels[slice.index(pixel)] === value);
+  const shape = ({ slice, strokes }: Drawn) =>
+    strokes.flatMap(({ pixels }) => [...pixels]).filter((pixel) => labels[slice.index(pixel)] === value);
   const shapes = shapesBetween(first.slice, shape(first), shape(last), last.slice.number - number - 1);
   return shapes.flatMap((pixels, step) => {
     const slice = new Slice(grid, plane, number + 1 + step);

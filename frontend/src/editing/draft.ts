@@ -40,11 +40,13 @@ export class Draft {
   begin(kind: Partial<Edit> = {}): (index: number, value: number) => void {
     const edit: Edit = { indices: [], others: [], ...kind };
     return (index, value) => {
-      if (this.voxels[index] === value) return;
-      if (!edit.indices.length) {
+      const changes = this.voxels[index] !== value;
+      // A stroke over what is right already still gives a shape to fill from.
+      if ((changes || edit.stroke) && this.done.at(-1) !== edit) {
         this.done.push(edit);
         this.undone.length = 0;
       }
+      if (!changes) return;
       edit.indices.push(index);
       edit.others.push(this.swap(index, value));
     };
@@ -60,7 +62,7 @@ export class Draft {
 
   replace(voxels: Uint8Array): void {
     const set = this.begin();
-    for (let index = 0; index < voxels.length; index++) set(index, voxels[index]);
+    for (let index = 0; index < voxels.length; index++) if (voxels[index] !== this.voxels[index]) set(index, voxels[index]);
   }
 
   discard(): void {

@@ -7,14 +7,15 @@ export interface Region {
   color: Color;
 }
 
-export const VALUE_COUNT = 6;
+export const [CORE, EDEMA, ENHANCING, UNDIVIDED] = [1, 2, 3, 5];
+export const VALUE_COUNT = UNDIVIDED + 1;
 
 /** From the outermost to the innermost. */
 export const REGIONS: Region[] = [
-  { name: "whole_tumor", values: [5], color: [190, 130, 255] },
-  { name: "whole_tumor", values: [1, 2, 3], color: [64, 200, 150] },
-  { name: "tumor_core", values: [1, 3], color: [240, 90, 70] },
-  { name: "enhancing", values: [3], color: [250, 220, 60] },
+  { name: "whole_tumor", values: [UNDIVIDED], color: [190, 130, 255] },
+  { name: "whole_tumor", values: [CORE, EDEMA, ENHANCING], color: [64, 200, 150] },
+  { name: "tumor_core", values: [CORE, ENHANCING], color: [240, 90, 70] },
+  { name: "enhancing", values: [ENHANCING], color: [250, 220, 60] },
 ];
 
 /** For each value, the color of the innermost of these regions that holds it. */

@@ -53,6 +53,7 @@ function boxAround(samples: Sample[], grid: Grid): Box {
 function windowFor(samples: Sample[]): Range {
   const sorted = Float32Array.from(samples, ({ value }) => value).sort();
   const quantile = (share: number) => sorted[Math.floor(share * sorted.length)] ?? 0;
-  const low = Math.min(quantile(0.005), 0);
-  return [low, low + Math.max(1.1 * (quantile(0.997) - low), 1.9 * (quantile(0.5) - low), 1)];
+  const floor = Math.min(quantile(0.005), 0);
+  const [brain, peak] = [quantile(0.5) - floor, quantile(0.997) - floor];
+  return [floor + 0.2 * brain, floor + Math.max(1.1 * peak, 1.75 * brain, 1)];
 }

@@ -69,6 +69,7 @@ export class Exam {
     const { labels, show } = await this.fetchVersion(number);
     if (this.draft.unsaved) throw new Error("Save or discard your changes first.");
     show(new Draft(labels));
+    say("");
   }
 
   showPanel(panel: HTMLElement): void {

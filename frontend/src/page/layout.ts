@@ -1,4 +1,4 @@
-// The tiles, and the three ways to arrange them.
+// The tiles, and the ways to arrange them.
 
 import { listen } from "../display/gestures.ts";
 import { type Content, Tile } from "../display/tile.ts";
@@ -11,7 +11,7 @@ export function layOut(exam: Exam, tool: () => Tool): Tile[] {
   const { scene } = exam;
   const stage = one("#tiles");
   let arrangement = "planes";
-  let beforeSingle = arrangement;
+  let lastOverview = arrangement;
 
   const content = (sequence: Sequence, plane: Plane): Content => ({
     plane,
@@ -23,10 +23,11 @@ export function layOut(exam: Exam, tool: () => Tool): Tile[] {
     threshold: sequence === exam.sequence ? exam.threshold : undefined,
   });
   const arrange = (name: string) => {
-    if (name !== "single") beforeSingle = name;
+    if (name === "planes" || name === "sequences") lastOverview = name;
     arrangement = name;
     scene.changed();
   };
+  const enlarge = (name: string) => arrange(arrangement === name ? lastOverview : name);
   const addTile = (kind: string, sequence: () => Sequence, plane: () => Plane) => {
     const tile = new Tile(stage, scene, () => content(sequence(), plane()));
     tile.element.classList.add(kind);
@@ -36,7 +37,7 @@ export function layOut(exam: Exam, tool: () => Tool): Tile[] {
     tile.element.addEventListener("dblclick", () => {
       if (tool() !== point) return;
       exam.plane = plane();
-      arrange(arrangement === "single" ? beforeSingle : "single");
+      enlarge("single");
     });
     listen(tile, tool);
     return tile;
@@ -49,10 +50,11 @@ export function layOut(exam: Exam, tool: () => Tool): Tile[] {
     press("plane", exam.plane.name.toLowerCase());
     press("sequence", exam.sequence.name);
   });
+  one("#volume").addEventListener("dblclick", () => enlarge("volume"));
   onClick("layout", arrange);
   onClick("plane", (name) => {
     exam.plane = PLANES[name];
-    scene.changed();
+    arrange(arrangement === "volume" ? "single" : arrangement);
   });
   onClick("sequence", (name) => {
     exam.sequence = exam.sequences.find((sequence) => sequence.name === name)!;

@@ -6,6 +6,7 @@ import { one } from "../dom.ts";
 import { drawnSlices, gaps, voxelsBetween } from "../editing/between.ts";
 import { sweep } from "../editing/brush.ts";
 import { piecesAt } from "../editing/pieces.ts";
+import { colorsByValue } from "../imaging/regions.ts";
 import type { Exam } from "./exam.ts";
 import { millilitres } from "./volumes.ts";
 import { say } from "./status.ts";
@@ -15,22 +16,24 @@ const ERASED = 0;
 const chosenTissue = () => Number(one<HTMLInputElement>("[name=tissue]:checked").value);
 export const brushMm = () => one<HTMLInputElement>("#brush-size").valueAsNumber;
 
-/** Whether a voxel may be given this value, under the threshold and the care for other tissues. */
-function limits({ draft, threshold, sequence }: Exam, value: number): (index: number) => boolean {
+/** Whether a voxel may be given this value, within the threshold. The eraser spares hidden regions. */
+function limits({ draft, scene, threshold, sequence }: Exam, value: number): (index: number) => boolean {
   const spares = one<HTMLInputElement>("#spare-others").checked;
   const own = value === ERASED ? chosenTissue() : value;
+  const shown = colorsByValue(scene.regions);
   return (index) => {
     const [label, intensity] = [draft.voxels[index], sequence.scan?.voxels[index] ?? NaN];
-    if (spares && label !== ERASED && label !== own) return false;
+    const isSpared = spares ? label !== own : value === ERASED && !shown[label];
+    if (label !== ERASED && isSpared) return false;
     return !threshold || (intensity >= threshold[0] && intensity <= threshold[1]);
   };
 }
 
-/** Nothing is changed that cannot be seen. */
+/** Nothing is painted that would not show. */
 function isInView({ scene }: Exam, tile: Tile, value: number): boolean {
   if (!tile.content().scan) return false;
   if (scene.overlay === "off") scene.overlay = "outline";
-  const isHidden = value !== ERASED && !scene.regions.some(({ values }) => values.includes(value));
+  const isHidden = value !== ERASED && !colorsByValue(scene.regions)[value];
   if (isHidden) say("Show this tissue's region before you paint it.", "warning");
   return !isHidden;
 }

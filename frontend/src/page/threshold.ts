@@ -4,7 +4,7 @@ import { all, one, setText } from "../dom.ts";
 import type { Range } from "../imaging/scan.ts";
 import type { Exam, Sequence } from "./exam.ts";
 
-const FIRST: Range = [0.6, 1];
+const FIRST: Range = [0.5, 1];
 const REACH = 1.25; // of the sliders, in first windows; their ends set no limit
 
 /** `isBrushing` tells whether a brush is in hand, since only then does the threshold show. */

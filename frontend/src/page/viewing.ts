@@ -51,15 +51,16 @@ export function controlViewing(exam: Exam): void {
     press("overlay", scene.overlay);
     one("#opacity").hidden = scene.overlay !== "fill";
     one("[data-view=clear-rulers]").hidden = !scene.rulers.length;
-    setText(one("#readout"), readout(exam));
+    showReadout(exam);
   });
   controlUncertainty(exam);
   controlLesions(exam);
 }
 
-function readout({ scene: { grid, point }, sequence }: Exam): string {
+function showReadout({ scene: { grid, point }, sequence }: Exam): void {
   const world = grid.toWorld(point).map((mm) => mm.toFixed(1));
-  return `${sequence.title} ${sequence.scan?.voxels[grid.index(point)] ?? ""} at RAS ${world.join(", ")} mm`;
+  setText(one("#intensity"), `${sequence.title} ${sequence.scan?.voxels[grid.index(point)] ?? ""}`);
+  setText(one("#position"), `at RAS ${world.join(", ")} mm`);
 }
 
 function controlUncertainty(exam: Exam): void {

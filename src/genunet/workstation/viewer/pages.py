@@ -1,25 +1,22 @@
 """The viewer's page, and what its script reads."""
 
-from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from genunet.imaging.exam import reference_among
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request
-from genunet.workstation.models import AuditEvent, MaskVersion, Study
+from genunet.workstation.models import MaskVersion, Study
 from genunet.workstation.store import files, studies
 from genunet.workstation.viewer.grids import shown_grid, turned_to
 from genunet.workstation.viewer.panel import controls, describe
 
 VIEWED = "viewed exam"
-ONE_SITTING = timedelta(minutes=15)
 
 
 def find_version(study_id: UUID, number: int | str | None = None) -> MaskVersion:
@@ -63,7 +60,7 @@ def _settings(study: Study) -> dict[str, Any]:
 @require_safe
 def panel(request: Request, study_id: UUID) -> HttpResponse:
     version = find_version(study_id, request.GET.get("version"))
-    _record_viewing(request, version.study)
+    audit.record(request.user, VIEWED, version.study)
     return render_panel(request, version)
 
 
@@ -77,7 +74,7 @@ def image(request: Request, study_id: UUID, name: str) -> StreamingHttpResponse:
     names = {sequence.value: studies.view_name(sequence) for sequence in study.sequences}
     names |= {"brain": studies.BRAIN, "uncertainty": studies.UNCERTAINTY}
     file = get_object_or_404(study.files.all(), name=names.get(name, ""))
-    _record_viewing(request, study)
+    audit.record(request.user, VIEWED, study)
     headers = {"Content-Length": str(file.size), "Content-Type": "application/gzip"}
     return StreamingHttpResponse(files.chunks(file), headers=headers)
 
@@ -85,15 +82,7 @@ def image(request: Request, study_id: UUID, name: str) -> StreamingHttpResponse:
 @require_safe
 def labels(request: Request, study_id: UUID, number: int) -> HttpResponse:
     version = find_version(study_id, number)
-    _record_viewing(request, version.study)
+    audit.record(request.user, VIEWED, version.study)
     stored = files.get_volume(version.study, version.file_name)
     shown = turned_to(shown_grid(version.study), stored)
     return HttpResponse(files.volume_bytes(shown), "application/gzip")
-
-
-def _record_viewing(request: Request, study: Study) -> None:
-    """The parts of a page add nothing to the trail, unless they are asked for without it."""
-    events = AuditEvent.objects.filter(patient_key=study.patient_id, study_key=study.id)
-    since = timezone.now() - ONE_SITTING
-    if not events.filter(user=request.user, action=VIEWED, time__gte=since).exists():
-        audit.record(request.user, VIEWED, study)
