@@ -15,6 +15,8 @@ import genunet
 from genunet.imaging.labels import CLASSES, Region
 from genunet.imaging.resampling import resample
 from genunet.networks.config import Form
+from genunet.networks.layers import Lattice
+from genunet.networks.network import Lesson
 from genunet.runtime.cuda import load_network
 from genunet.segmentation.uncertainty import doubt, mean_over_flips
 
@@ -35,8 +37,11 @@ def average_precision(score, wrong):
 @torch.no_grad()
 def candidates(network, runtime, image):
     batch = torch.from_numpy(image)[None].contiguous(memory_format=torch.channels_last_3d)
-    outputs = network.eval().supervised(batch, torch.ones(1), (0, 0, 0))
-    main = regions(outputs.backbone[0][SPARSE])
+    lesson = Lesson(
+        Form.FULL, Lattice((2, 2, 2), (0, 0, 0)), torch.ones(1), torch.zeros_like(batch)
+    )
+    outputs = network.eval().supervised(batch, lesson)
+    main = regions(outputs.leading[0][SPARSE])
     heads = [main, *(regions(head[0]) for head in outputs.shallow)]
     network.generator.train()
     samples = [regions(network(batch, Form.FULL)[0][SPARSE]) for _ in range(SAMPLES)]
@@ -44,7 +49,7 @@ def candidates(network, runtime, image):
         "flips": doubt(list(regions(mean_over_flips(runtime.predict, image)[SPARSE]))),
         "one pass": doubt(list(main)),
         "heads disagree": np.std(heads, 0).max(0),
-        "branch disagrees": np.abs(main - regions(outputs.branch[0])).max(0),
+        "branch disagrees": np.abs(main - regions(outputs.branch.own[0])).max(0),
         "generator samples": np.std(samples, 0).max(0),
     }
 
