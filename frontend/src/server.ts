@@ -18,7 +18,10 @@ export async function readVolume(response: Response): Promise<Volume> {
   let bytes = await response.arrayBuffer();
   if (isCompressed(bytes)) bytes = await through(new DecompressionStream("gzip"), bytes).arrayBuffer();
   const header = readHeader(bytes);
-  const grid = new Grid(byAxis((axis) => header.dims[axis + 1]), header.affine);
+  const grid = new Grid(
+    byAxis((axis) => header.dims[axis + 1]),
+    header.affine,
+  );
   return { grid, voxels: new ARRAYS[header.datatypeCode](bytes, header.vox_offset, grid.size) };
 }
 

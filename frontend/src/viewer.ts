@@ -33,7 +33,8 @@ function start(exam: Exam): void {
     controlCorrecting(exam);
     controlThreshold(exam, isBrushing);
   }
-  for (const tile of layOut(exam, () => tools[tool])) followPointer(tile, () => (isBrushing() ? brushMm() : 0));
+  for (const tile of layOut(exam, () => tools[tool]))
+    followPointer(tile, () => (isBrushing() ? brushMm() : 0));
   controlViewing(exam);
   controlVersions(exam);
   listenToKeys(exam.scene);

@@ -15,7 +15,13 @@ export function gridAround({ grid, voxels }: Volume): { grid: Grid; affine: numb
   }
   const rows = [0, 1, 2].map((row) => [...byAxis((axis) => (axis === row ? MODEL_MM : 0)), low[row]]);
   const affine = [...rows, [0, 0, 0, 1]];
-  return { grid: new Grid(byAxis((axis) => Math.ceil((high[axis] - low[axis]) / MODEL_MM)), affine), affine };
+  return {
+    grid: new Grid(
+      byAxis((axis) => Math.ceil((high[axis] - low[axis]) / MODEL_MM)),
+      affine,
+    ),
+    affine,
+  };
 }
 
 /** For each voxel of the model, the index of the source's nearest one, or -1. */
@@ -33,8 +39,13 @@ export function nearestIn(source: Grid, model: Grid): Int32Array {
   return indices;
 }
 
-export function gather(voxels: Voxels, indices: Int32Array, shade: (value: number, at: number) => number): Uint8Array {
+export function gather(
+  voxels: Voxels,
+  indices: Int32Array,
+  shade: (value: number, at: number) => number,
+): Uint8Array {
   const gathered = new Uint8Array(indices.length);
-  for (let at = 0; at < indices.length; at++) if (indices[at] >= 0) gathered[at] = shade(voxels[indices[at]], at);
+  for (let at = 0; at < indices.length; at++)
+    if (indices[at] >= 0) gathered[at] = shade(voxels[indices[at]], at);
   return gathered;
 }

@@ -43,7 +43,12 @@ export class Pen {
   }
 
   text(text: string, { x, y }: Spot, color: string, textAlign: CanvasTextAlign): void {
-    const style = { font: "12px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round", textAlign };
+    const style = {
+      font: "12px system-ui, sans-serif",
+      textBaseline: "middle",
+      lineJoin: "round",
+      textAlign,
+    };
     Object.assign(this.context, style, { fillStyle: color, strokeStyle: "#000", lineWidth: 3 });
     this.context.strokeText(text, x, y);
     this.context.fillText(text, x, y);

@@ -39,15 +39,30 @@ function tinted(
 
 export function fills(slice: Slice, labels: Float32Array, regions: Region[], opacity: number): ImageData {
   const colors = colorsByValue(regions);
-  return tinted(slice, labels, (value) => colors[value], () => opacity);
+  return tinted(
+    slice,
+    labels,
+    (value) => colors[value],
+    () => opacity,
+  );
 }
 
 export function doubts(slice: Slice, percents: Float32Array): ImageData {
-  return tinted(slice, percents, (percent) => (percent ? DOUBT : undefined), (percent) => percent / 140);
+  return tinted(
+    slice,
+    percents,
+    (percent) => (percent ? DOUBT : undefined),
+    (percent) => percent / 140,
+  );
 }
 
 export function within(slice: Slice, values: Float32Array, [low, high]: Range): ImageData {
-  return tinted(slice, values, (value) => (value >= low && value <= high ? WITHIN_THRESHOLD : undefined), () => 0.35);
+  return tinted(
+    slice,
+    values,
+    (value) => (value >= low && value <= high ? WITHIN_THRESHOLD : undefined),
+    () => 0.35,
+  );
 }
 
 /** The voxels' own edges, so that the line shows exactly what is measured. */

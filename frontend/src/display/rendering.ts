@@ -42,10 +42,22 @@ export class Rendering {
     const [low, high] = scan.firstWindow;
     const isBrain = gather(brain.voxels, nearestIn(brain.grid, grid), Number);
     this.inScan = nearestIn(scan.grid, grid);
-    const gray = (value: number, at: number) => isBrain[at] * clamp((255 * (value - low)) / (high - low), 0, 255);
+    const gray = (value: number, at: number) =>
+      isBrain[at] * clamp((255 * (value - low)) / (high - low), 0, 255);
     const spacing = [MODEL_MM, MODEL_MM, MODEL_MM];
-    const file = NVImage.createNiftiArray(grid.shape, spacing, affine.flat(), UINT8, gather(scan.voxels, this.inScan, gray));
-    const image = await NVImage.loadFromUrl({ url: file.buffer as ArrayBuffer, name: "brain.nii", cal_min: 10, cal_max: 170 });
+    const file = NVImage.createNiftiArray(
+      grid.shape,
+      spacing,
+      affine.flat(),
+      UINT8,
+      gather(scan.voxels, this.inScan, gray),
+    );
+    const image = await NVImage.loadFromUrl({
+      url: file.buffer as ArrayBuffer,
+      name: "brain.nii",
+      cal_min: 10,
+      cal_max: 170,
+    });
     Object.assign(this.canvas, { width: 1, height: 1 }); // NiiVue draws several times as it starts
     await niivue.attachToCanvas(this.canvas, false);
     niivue.addVolume(image);
@@ -59,7 +71,9 @@ export class Rendering {
     const colors = colorsByValue(regions);
     const showsCore = regions.some(({ values }) => !values.includes(EDEMA) && values.includes(ENHANCING));
     const opacity = (value: number) => (showsCore && value === EDEMA ? 48 : 255);
-    colors.forEach((color, value) => niivue.drawLut.lut.set(color ? [...color, opacity(value)] : [0, 0, 0, 0], 4 * value));
+    colors.forEach((color, value) =>
+      niivue.drawLut.lut.set(color ? [...color, opacity(value)] : [0, 0, 0, 0], 4 * value),
+    );
     niivue.drawOpacity = 1;
     niivue.drawBitmap = gather(labels, this.inScan, (value) => (colors[value] ? value : 0));
     niivue.refreshColormaps();
@@ -73,8 +87,13 @@ export class Rendering {
       const { renderAzimuth, renderElevation } = scene;
       return {
         move: ({ clientX, clientY }) => {
-          scene.renderAzimuth = (((renderAzimuth + (clientX - start.clientX) * DEGREES_PER_PIXEL) % 360) + 360) % 360;
-          scene.renderElevation = clamp(renderElevation + (clientY - start.clientY) * DEGREES_PER_PIXEL, -90, 90);
+          scene.renderAzimuth =
+            (((renderAzimuth + (clientX - start.clientX) * DEGREES_PER_PIXEL) % 360) + 360) % 360;
+          scene.renderElevation = clamp(
+            renderElevation + (clientY - start.clientY) * DEGREES_PER_PIXEL,
+            -90,
+            90,
+          );
           this.changed();
         },
       };
@@ -104,13 +123,21 @@ export class Rendering {
   /** From the matrix that NiiVue draws with, at the tile's edge whatever the zoom. */
   private placeMarks(width: number, height: number): void {
     const { renderAzimuth, renderElevation } = this.niivue.scene;
-    const [, turn] = this.niivue.calculateMvpMatrix(null, [0, 0, width, height], renderAzimuth, renderElevation);
-    const [right, down, nearness] = [turn[0], -turn[1], turn[2]];
+    const [, turn] = this.niivue.calculateMvpMatrix(
+      null,
+      [0, 0, width, height],
+      renderAzimuth,
+      renderElevation,
+    );
+    const [right, down, nearness] = [turn[0], -turn[1], -turn[2]]; // its z points away from the reader
     const length = Math.hypot(right, down);
     this.marks.forEach((mark, n) => {
       const [name, way] = n ? ["L", -1] : ["R", 1];
       const depth = way * nearness > 0 ? "near" : "far";
-      const [x, y] = length < END_ON ? [way * Math.sign(right || 1), 0.85] : [(way * right) / length, (way * down) / length];
+      const [x, y] =
+        length < END_ON
+          ? [way * Math.sign(right || 1), 0.85]
+          : [(way * right) / length, (way * down) / length];
       mark.textContent = length < END_ON ? `${name} ${depth}` : name;
       const [left, top] = [50 + 49 * x, 50 + 49 * y];
       Object.assign(mark.style, { left: `${left}%`, top: `${top}%`, translate: `-${left}% -${top}%` });

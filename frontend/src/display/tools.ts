@@ -62,7 +62,8 @@ export const measure: Tool = (tile, start) => {
       scene.changed();
     },
     end() {
-      if (pixels(ruler.ends) < SHORTEST_RULER_PIXELS) scene.rulers = scene.rulers.filter((kept) => kept !== ruler);
+      if (pixels(ruler.ends) < SHORTEST_RULER_PIXELS)
+        scene.rulers = scene.rulers.filter((kept) => kept !== ruler);
       scene.changed();
     },
   };

@@ -24,7 +24,10 @@ export function drawnSlices(edits: Edit[]): { value: number; slices: Drawn[] } {
     strokes.push(stroke);
     drawn.set(slice.number, { slice, strokes, isFresh: true });
   }
-  return { value: last?.value ?? 0, slices: [...drawn.values()].sort((a, b) => a.slice.number - b.slice.number) };
+  return {
+    value: last?.value ?? 0,
+    slices: [...drawn.values()].sort((a, b) => a.slice.number - b.slice.number),
+  };
 }
 
 /** Neighbors among them with slices between. A gap is filled again only after a new stroke at its end. */

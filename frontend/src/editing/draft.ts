@@ -62,7 +62,8 @@ export class Draft {
 
   replace(voxels: Uint8Array): void {
     const set = this.begin();
-    for (let index = 0; index < voxels.length; index++) if (voxels[index] !== this.voxels[index]) set(index, voxels[index]);
+    for (let index = 0; index < voxels.length; index++)
+      if (voxels[index] !== this.voxels[index]) set(index, voxels[index]);
   }
 
   discard(): void {

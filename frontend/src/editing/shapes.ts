@@ -43,7 +43,10 @@ function depths(slice: Slice, shape: number[], pixels: number[]): number[] {
 function stepsTo(value: number, mask: Uint8Array, width: number): Float32Array {
   const steps = new Float32Array(mask.length).fill(Infinity);
   for (let row = 0; row < mask.length; row += width)
-    for (const [start, way] of [[row, 1], [row + width - 1, -1]])
+    for (const [start, way] of [
+      [row, 1],
+      [row + width - 1, -1],
+    ])
       for (let n = 0, since = Infinity; n < width; n++) {
         const pixel = start + n * way;
         since = mask[pixel] === value ? 0 : since + 1;

@@ -20,7 +20,10 @@ const INSIDE_SKULL = 0.7; // of the head's radius; the scalp's fat would darken 
 export function asScan(volume: Volume): Scan {
   const samples = sample(volume);
   const mean = samples.reduce((sum, { value }) => sum + value, 0) / samples.length;
-  const head = boxAround(samples.filter(({ value }) => value >= mean), volume.grid);
+  const head = boxAround(
+    samples.filter(({ value }) => value >= mean),
+    volume.grid,
+  );
   const radius = (voxel: Point) =>
     Math.hypot(...byAxis((axis) => (2 * (voxel[axis] - head.center[axis])) / head.size[axis]));
   const firstWindow = windowFor(samples.filter(({ voxel }) => radius(voxel) < INSIDE_SKULL));

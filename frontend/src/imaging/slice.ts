@@ -13,9 +13,27 @@ export interface Plane {
 }
 
 export const PLANES: Record<string, Plane> = {
-  axial: { name: "Axial", normal: 2, across: 0, up: 1, marks: { left: "R", right: "L", top: "A", bottom: "P" } },
-  coronal: { name: "Coronal", normal: 1, across: 0, up: 2, marks: { left: "R", right: "L", top: "S", bottom: "I" } },
-  sagittal: { name: "Sagittal", normal: 0, across: 1, up: 2, marks: { left: "A", right: "P", top: "S", bottom: "I" } },
+  axial: {
+    name: "Axial",
+    normal: 2,
+    across: 0,
+    up: 1,
+    marks: { left: "R", right: "L", top: "A", bottom: "P" },
+  },
+  coronal: {
+    name: "Coronal",
+    normal: 1,
+    across: 0,
+    up: 2,
+    marks: { left: "R", right: "L", top: "S", bottom: "I" },
+  },
+  sagittal: {
+    name: "Sagittal",
+    normal: 0,
+    across: 1,
+    up: 2,
+    marks: { left: "A", right: "P", top: "S", bottom: "I" },
+  },
 };
 
 /** A pixel is (u, v) along the plane's `across` and `up`, or one number: u + v * width. */

@@ -36,6 +36,10 @@ export function controlCorrecting(exam: Exam): void {
     exam.scene.changed();
   });
   one("#correct").addEventListener("input", () => exam.scene.changed());
+  one("#note").addEventListener(
+    "keydown",
+    ({ key, isComposing }) => key === "Enter" && !isComposing && actions.save(),
+  );
   window.addEventListener("beforeunload", (event) => exam.draft.unsaved && event.preventDefault());
   exam.scene.watch(() => showState(exam));
 }
@@ -43,10 +47,20 @@ export function controlCorrecting(exam: Exam): void {
 function showState(exam: Exam): void {
   const { done, undone, unsaved } = exam.draft;
   const { slices } = drawnSlices(done);
-  const possible = { undo: done.length, redo: undone.length, save: unsaved, discard: unsaved, fill: gaps(slices).length };
-  for (const [name, count] of Object.entries(possible)) one<HTMLButtonElement>(`[data-edit=${name}]`).disabled = !count;
+  const possible = {
+    undo: done.length,
+    redo: undone.length,
+    save: unsaved,
+    discard: unsaved,
+    fill: gaps(slices).length,
+  };
+  for (const [name, count] of Object.entries(possible))
+    one<HTMLButtonElement>(`[data-edit=${name}]`).disabled = !count;
   Object.assign(one("#correct"), { disabled: !mayEdit(exam), hidden: !mayEdit(exam) });
   setText(one("#brush-mm"), `${brushMm()} mm`);
-  setText(one("#drawn"), slices.length ? `Drawn on ${slices.map(({ slice }) => slice.number + 1).join(", ")}` : "");
+  setText(
+    one("#drawn"),
+    slices.length ? `Drawn on ${slices.map(({ slice }) => slice.number + 1).join(", ")}` : "",
+  );
   showUnsaved(exam);
 }

@@ -12,7 +12,12 @@ export function followPointer(tile: Tile, diameterMm: () => number): void {
     if (!pointer || ring.hidden) return;
     const { left, top } = tile.element.getBoundingClientRect();
     const width = `${diameterMm() * tile.pixelsPerMm}px`;
-    Object.assign(ring.style, { width, height: width, left: `${pointer.clientX - left}px`, top: `${pointer.clientY - top}px` });
+    Object.assign(ring.style, {
+      width,
+      height: width,
+      left: `${pointer.clientX - left}px`,
+      top: `${pointer.clientY - top}px`,
+    });
   };
   for (const name of ["pointermove", "pointerleave"] as const)
     tile.element.addEventListener(name, (event) => {

@@ -16,7 +16,8 @@ export function listenToKeys(scene: Scene): void {
   document.addEventListener("keydown", (event) => {
     const name = nameOf(event);
     const isTyping = (event.target as Element).matches(TYPED_IN) && name !== "ctrl+s";
-    if (isTyping || isDragging() || all("dialog[open]").length || (event.altKey && /^[a-z]/.test(name))) return;
+    if (isTyping || isDragging() || all("dialog[open]").length || (event.altKey && /^[a-z]/.test(name)))
+      return;
     const control = all("[data-key]").find(({ dataset }) => dataset.key!.split(" ").includes(name));
     if (!control) return;
     event.preventDefault();

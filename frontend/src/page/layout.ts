@@ -61,8 +61,24 @@ export function layOut(exam: Exam, tool: () => Tool): Tile[] {
     scene.changed();
   });
   return [
-    addTile("main", () => exam.sequence, () => exam.plane),
-    ...[0, 1].map((n) => addTile("small", () => exam.sequence, () => otherPlane(n))),
-    ...exam.sequences.map((sequence) => addTile("sequence", () => sequence, () => exam.plane)),
+    addTile(
+      "main",
+      () => exam.sequence,
+      () => exam.plane,
+    ),
+    ...[0, 1].map((n) =>
+      addTile(
+        "small",
+        () => exam.sequence,
+        () => otherPlane(n),
+      ),
+    ),
+    ...exam.sequences.map((sequence) =>
+      addTile(
+        "sequence",
+        () => sequence,
+        () => exam.plane,
+      ),
+    ),
   ];
 }

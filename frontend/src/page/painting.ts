@@ -68,7 +68,11 @@ function removeLesion(exam: Exam): Tool {
     const lesion = piecesAt(scene.grid.shape, draft.voxels, [scene.grid.index(tile.voxelAt(start))]);
     const set = draft.begin();
     for (const index of lesion) set(index, ERASED);
-    say(lesion.length ? `Removed a lesion of ${millilitres(lesion.length * scene.grid.voxelMl)}.` : "Click inside a lesion.");
+    say(
+      lesion.length
+        ? `Removed a lesion of ${millilitres(lesion.length * scene.grid.voxelMl)}.`
+        : "Click inside a lesion.",
+    );
     scene.changed();
     return undefined;
   };
@@ -81,7 +85,8 @@ export function fillBetween(exam: Exam): void {
   const filled = gaps(slices)
     .map((gap) => ({ gap, indices: voxelsBetween(draft.voxels, value, gap).filter(allows) }))
     .filter(({ indices }) => indices.length);
-  if (!filled.length) return say("Draw over the same place on two slices of one plane, with a gap between them.", "warning");
+  if (!filled.length)
+    return say("Draw over the same place on two slices of one plane, with a gap between them.", "warning");
   const set = draft.begin({ fills: { slice: slices[0].slice, value } });
   for (const { indices } of filled) for (const index of indices) set(index, value);
   const spans = filled.map(({ gap }) => gap.map(({ slice }) => slice.number + 1).join(" and "));

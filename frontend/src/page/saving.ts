@@ -24,7 +24,8 @@ async function askNewest(): Promise<Newest> {
 export async function post(url: string, fields: Record<string, string | number | Blob>): Promise<Response> {
   await askNewest();
   const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) form.set(name, value instanceof Blob ? value : String(value));
+  for (const [name, value] of Object.entries(fields))
+    form.set(name, value instanceof Blob ? value : String(value));
   return ask(url, form);
 }
 
@@ -36,7 +37,9 @@ export async function save(exam: Exam, basedOn: number | string = version().numb
   const sent = draft.voxels.slice();
   const voxels = await through(new CompressionStream("gzip"), sent).blob();
   try {
-    exam.showPanel(await readPanel(await post(settings.urls.save, { voxels, based_on: basedOn, note: note.value })));
+    exam.showPanel(
+      await readPanel(await post(settings.urls.save, { voxels, based_on: basedOn, note: note.value })),
+    );
   } catch (error) {
     if (isConflict(error)) return settleConflict(exam);
     throw error;
@@ -48,7 +51,8 @@ export async function save(exam: Exam, basedOn: number | string = version().numb
 
 async function settleConflict(exam: Exam): Promise<void> {
   const { number, author, time } = await askNewest();
-  one("#conflict-cause").textContent = `${author} saved version ${number} at ${time}, while you were editing.`;
+  one("#conflict-cause").textContent =
+    `${author} saved version ${number} at ${time}, while you were editing.`;
   const choice = await choose("#conflict");
   if (choice === "mine") return save(exam, number);
   if (choice !== "both") return say("Your changes are not saved.", "warning");

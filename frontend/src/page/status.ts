@@ -42,5 +42,7 @@ export function choose(selector: string): Promise<string> {
   const dialog = one<HTMLDialogElement>(selector);
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }),
+  );
 }

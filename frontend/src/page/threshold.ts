@@ -28,7 +28,9 @@ export function controlThreshold(exam: Exam, isBrushing: () => boolean): void {
     exam.threshold = box.checked && isBrushing() ? range : undefined;
     one("#threshold-range").hidden = !box.checked;
     sliders.forEach((slider, end) => (slider.valueAsNumber = shares[end]));
-    all("#threshold-range output").forEach((output, end) => setText(output, isFinite(range[end]) ? `${range[end]}` : "any"));
+    all("#threshold-range output").forEach((output, end) =>
+      setText(output, isFinite(range[end]) ? `${range[end]}` : "any"),
+    );
     setText(one("#threshold-sequence"), exam.sequence.title);
   });
 }

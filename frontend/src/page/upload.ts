@@ -31,7 +31,11 @@ function take({ draft, scene }: Exam, labels: Uint8Array): void {
   if (draft.revision === revision) return say("The file holds the outline that is already shown.");
   one<HTMLInputElement>("#note").value ||= "Edited elsewhere";
   if (dice >= USUAL_DICE) say("The file's outline is shown. Check it, then save.");
-  else say(`The file's outline differs greatly from the last (Dice ${dice.toFixed(2)}). Is it this exam's?`, "warning");
+  else
+    say(
+      `The file's outline differs greatly from the last (Dice ${dice.toFixed(2)}). Is it this exam's?`,
+      "warning",
+    );
 }
 
 function overlap(one: Uint8Array, other: Uint8Array): number {

@@ -68,7 +68,9 @@ function controlUncertainty(exam: Exam): void {
   let voxels: Voxels | undefined;
   box.addEventListener("input", async () => {
     if (!voxels)
-      await attempt(async () => (voxels = onGrid(await fetchVolume(settings.urls.uncertainty), exam.scene.grid).voxels));
+      await attempt(
+        async () => (voxels = onGrid(await fetchVolume(settings.urls.uncertainty), exam.scene.grid).voxels),
+      );
     if (!voxels) box.checked = false;
     exam.uncertainty = box.checked ? voxels : undefined;
     exam.scene.changed();

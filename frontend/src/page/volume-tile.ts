@@ -5,7 +5,8 @@ import { one } from "../dom.ts";
 import { fetchVolume, messageOf } from "../server.ts";
 import { type Exam, settings } from "./exam.ts";
 
-const NO_WEBGL = "3D needs WebGL2, which is off or missing in this browser. Everything else works without it.";
+const NO_WEBGL =
+  "3D needs WebGL2, which is off or missing in this browser. Everything else works without it.";
 const LOST = "The browser has stopped the 3D view. Reload the page to get it back.";
 
 export async function showIn3D(exam: Exam): Promise<void> {
@@ -16,7 +17,10 @@ export async function showIn3D(exam: Exam): Promise<void> {
   probe.getExtension("WEBGL_lose_context")?.loseContext();
   try {
     const scan = exam.sequence.scan!;
-    const [{ Rendering }, brain] = await Promise.all([import("../display/rendering.ts"), fetchVolume(settings.urls.brain)]);
+    const [{ Rendering }, brain] = await Promise.all([
+      import("../display/rendering.ts"),
+      fetchVolume(settings.urls.brain),
+    ]);
     const rendering = new Rendering(element);
     await rendering.open(scan, brain);
     message.remove();

@@ -10,7 +10,9 @@ export function showUnsaved({ draft, scene }: Exam): void {
   one("#viewer").classList.toggle("unsaved", draft.unsaved > 0);
   for (const control of all<HTMLButtonElement>("[data-when-saved]")) control.disabled = draft.unsaved > 0;
   for (const cell of all("[data-edited]")) {
-    const values = REGIONS.filter(({ name }) => name === cell.dataset.edited).flatMap((region) => region.values);
+    const values = REGIONS.filter(({ name }) => name === cell.dataset.edited).flatMap(
+      (region) => region.values,
+    );
     const count = values.reduce((sum, value) => sum + draft.counts[value], 0);
     setText(cell, millilitres(count * scene.grid.voxelMl));
   }

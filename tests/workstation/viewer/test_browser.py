@@ -138,6 +138,11 @@ def test_the_right_sided_tumor_is_drawn_by_the_r_in_slices_and_in_3d(open_page, 
     drag(page, (box["x"] + 60, box["y"] + 50), (box["x"] - 190, box["y"] + 90))
     assert nearest_mark(page, "#volume", spots(page, "#volume", colored).mean(0)) == "R"
 
+    drag(page, (box["x"] + 60, box["y"] + 50), (box["x"] + 460, box["y"] - 30))
+    # The tumor is frontal, and a head that faces the screen's right is seen from its right.
+    assert spots(page, "#volume", colored)[:, 0].mean() > box["x"] + box["width"] / 2
+    assert page.locator("#volume .tile-side").all_inner_texts() == ["R near", "L far"]
+
     press(page, "q")
     assert page.locator(".tile:visible .tile-title").all_inner_texts() == [
         "T1",

@@ -14,4 +14,6 @@ def shown_grid(study: Study) -> Grid:
 
 def turned_to(grid: Grid, volume: Volume) -> Volume:
     """In the grid's axis order. Judged along its own axes, so no tilt can make that a toss-up."""
-    return volume.moved(np.linalg.inv(grid.affine)).canonical().moved(grid.affine)
+    return (
+        volume.moved(np.linalg.inv(grid.affine).astype(np.float64)).canonical().moved(grid.affine)
+    )

@@ -33,7 +33,7 @@ def find_version(study_id: UUID, number: int | str | None = None) -> MaskVersion
 @require_safe
 def viewer(request: Request, study_id: UUID) -> HttpResponse:
     study = get_object_or_404(Study, id=study_id)
-    context = {"study": study, "patient": study.patient}
+    context: dict[str, Any] = {"study": study, "patient": study.patient}
     audit.record(request.user, VIEWED, study)
     if not study.versions.exists():
         return render(request, "workstation/viewer/waiting.html", context)
