@@ -37,7 +37,7 @@ def choose(exam: ExamFiles, candidates: list[Candidate], rank: bool = True) -> F
     results = tuple(decided.values())
     if not sequences and not problems:
         problems.append(f"no T1, T1ce, T2 or FLAIR was found: {_listed(list(results))}")
-    warnings = (*exam.warnings, *_possibly_missed(results))
+    warnings = (*exam.warnings, *possibly_missed(results))
     problem = exam.problem or "; ".join(problems) or None
     return Finding(replace(exam, sequences=sequences, problem=problem, warnings=warnings), results)
 
@@ -67,7 +67,7 @@ def _contest(sequence: Sequence, rivals: Rivals, rank: bool) -> tuple[Rivals, Ri
     return tied, losers, problem
 
 
-def _possibly_missed(candidates: tuple[Candidate, ...]) -> list[str]:
+def possibly_missed(candidates: tuple[Candidate, ...]) -> list[str]:
     found = {c.sequence for c in candidates}
     warnings = []
     for c in candidates:

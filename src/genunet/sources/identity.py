@@ -16,6 +16,7 @@ class Identity:
     birth_date: str = ""
     study_date: str = ""
     study_uid: str = ""
+    sex: str = field(default="", compare=False)
     sources: tuple[Path, ...] = field(default=(), compare=False)  # folders and archives
 
     @property

@@ -15,7 +15,10 @@ from genunet.sources.words import weighting_named, words_of
 
 TRUNCATED = "a file is truncated or damaged"
 MAX_FRAMES = 100_000
-_IDENTITY = ("PatientName", "PatientID", "PatientBirthDate", "StudyDate", "StudyInstanceUID")
+_IDENTITY = (
+    *("PatientName", "PatientID", "PatientBirthDate"),
+    *("StudyDate", "StudyInstanceUID", "PatientSex"),
+)
 _LIKE_IN_A_SERIES = [
     Tag(keyword)
     for keyword in (

@@ -66,8 +66,9 @@ class Study(models.Model):
         return assessable_regions(self.sequences)
 
     @property
-    def is_segmented(self) -> bool:
-        return self.state not in (State.QUEUED, State.RUNNING, State.FAILED)
+    def is_signed(self) -> bool:
+        """It stays so while an addendum is reviewed."""
+        return any(report.signed_at for report in self.reports.all())
 
     @property
     def job(self) -> dict[str, str | int]:

@@ -50,7 +50,9 @@ def same_name(first: str, second: str) -> bool:
 
 def names_no_one(name: str) -> bool:
     """As a blank, "Anonymous" and "Patient 3" do."""
-    letters = (run for word in words(name) for run in re.findall(r"[^\W\d_]+", word))
+    letters = (
+        run for word in words(name) for run in re.findall(r"[^\W\d_]+", word.replace("/", ""))
+    )
     return all(re.fullmatch(f"({_PLACEHOLDER}){{1,3}}", run) for run in letters)
 
 

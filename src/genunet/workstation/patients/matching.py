@@ -1,0 +1,46 @@
+"""Whether an exam's patient is one who is known. Anything short of agreement is put to the user."""
+
+from django.db.models import Q
+
+from genunet.workstation.models import Patient, key_of_id
+from genunet.workstation.patients import names, search
+
+MOST_NAMESAKES, MOST_LOOKED_AT = 5, 500
+
+
+def holder_of(hospital_id: str) -> Patient | None:
+    return Patient.objects.filter(id_key=key_of_id(hospital_id) or "").first()
+
+
+def namesakes(given: Patient) -> list[Patient]:
+    if names.names_no_one(given.name):
+        return []
+    words = names.words(given.name.partition("=")[0])[: search.MAX_WORDS]
+    alike = Patient.objects.filter(search.containing(words))
+    if given.birth_date:
+        alike = alike.filter(Q(birth_date=given.birth_date) | Q(birth_date=None))
+    same = [known for known in alike[:MOST_LOOKED_AT] if names.same_name(known.name, given.name)]
+    return same[:MOST_NAMESAKES]
+
+
+def resembling(given: Patient) -> list[Patient]:
+    holder = holder_of(given.hospital_id)
+    return list(dict.fromkeys([*([holder] if holder else []), *namesakes(given)]))
+
+
+def doubts(known: Patient, given: Patient) -> list[str]:
+    """What stands against their being one person."""
+    found = []
+    if not (key := key_of_id(given.hospital_id)):
+        found.append("no ID to go by")
+    elif key != known.id_key:
+        found.append("another ID")
+    if names.names_no_one(given.name):
+        found.append("no name to go by")
+    elif not names.same_name(known.name, given.name):
+        found.append("another name")
+    if known.birth_date and given.birth_date and known.birth_date != given.birth_date:
+        found.append("another birth date")
+    if {known.sex, given.sex} == {"F", "M"}:
+        found.append("another sex")
+    return found
