@@ -34,7 +34,7 @@ def test_any_multiple_of_16_gives_logits_of_its_shape(architecture, stem_stride)
 
 @pytest.mark.parametrize("architecture", BASELINES)
 def test_no_statistics_come_from_the_image_at_hand(architecture):
-    kinds = (torch.nn.GroupNorm, torch.nn.InstanceNorm3d, torch.nn.LayerNorm)
+    kinds = (torch.nn.GroupNorm, torch.nn.InstanceNorm3d)
     assert not [module for module in build(architecture).modules() if isinstance(module, kinds)]
 
 

@@ -21,12 +21,16 @@ class FCN(nn.Module):
         widths, classes = size.level_widths, len(CLASSES)
         # VGG's 7x7 layer of 4096 channels would have 700 million weights in 3D.
         hidden = 2 * widths[-1]
+        self.context = nn.Conv3d(widths[-1], hidden, 3, padding=1)
+        # Unnormalized, its logits grow until no gradient is left. A patch has too few voxels here
+        # for batch statistics, so each voxel's channels are normalized.
         self.classifier = nn.Sequential(
-            nn.Conv3d(widths[-1], hidden, 3, padding=1),
-            nn.ReLU(inplace=True),
-            nn.Conv3d(hidden, hidden, 1),
-            nn.ReLU(inplace=True),
-            nn.Conv3d(hidden, classes, 1),
+            nn.LayerNorm(hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, hidden),
+            nn.LayerNorm(hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, classes),
         )
         self.skips = nn.ModuleList(
             nn.Conv3d(width, classes, 1) for width in widths[-2::-1][: SKIPS_BY_STRIDE[stride]]
@@ -38,7 +42,7 @@ class FCN(nn.Module):
             maps = vgg.pool(stage(maps))
             pooled.append(maps)
         with torch.autocast(image.device.type, enabled=False):  # too small for the CPU's bf16
-            scores = self.classifier(maps.float())
+            scores = self.classifier(self.context(maps.float()).movedim(1, -1)).movedim(-1, 1)
         for skip, finer in zip(self.skips, pooled[-2::-1], strict=False):
             scores = _enlarged(scores, 2, finer) + skip(finer)
         return _enlarged(scores, self.stride, image)

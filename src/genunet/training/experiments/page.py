@@ -30,7 +30,7 @@ def page(title: str, budget: str, records: list[Record], times: str, figures: li
         f"By region, WT / TC / ET. A missed or false region counts as {HD95_OF_A_MISS_MM:.0f} mm.",
         _table([*REGIONAL.values(), "Median HD95 (mm)"], records, map(_regional, records)),
         *_differences([record for record in records if record["baseline"]]),
-        f"{times} Training is in seconds of the CPU's or GPU's time; on a CPU, its checks count.",
+        f"{times} Training is in CPU or GPU seconds; on a CPU, with held-out scoring.",
         _table(["Form", "Parameters", "Step (ms)", "Training (s)"], records, map(_cost, records)),
         *(f"![{name}]({name})" for name in figures),
     ]
@@ -53,9 +53,7 @@ def _regional(record: Record) -> list[str]:
 def _differences(records: list[Record]) -> list[str]:
     if not records:
         return []
-    chance = (
-        "cases and seeds" if records[0]["seeds"] > 1 else "cases; the seed's share is not in it"
-    )
+    chance = "cases and seeds" if records[0]["seeds"] > 1 else "cases alone, of one seed"
     rows = (
         [
             _plain(record["baseline"]) + ("" if record["paired"] else " (unpaired)"),
