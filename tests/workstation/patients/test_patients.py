@@ -1,3 +1,5 @@
+# The dotless i is meant.
+# ruff: noqa: RUF001
 import random
 import re
 from datetime import date

@@ -73,7 +73,9 @@ def _confirm(request: Request, upload: Upload, contents: Contents, key: str) -> 
             stored, status = duplicate.study, 409
         except InputError as fault:
             error, status = str(fault), 400
-    audit.record(request.user, "viewed an upload", stored)
+    if known := stored.patient if stored else whose.matched:
+        upload.note_patient(known.id)
+    audit.record(request.user, "viewed an upload", known)
     new = {offer.key for offer in _new(contents.offers)}
     context = {
         **{"upload": upload, "contents": contents, "offer": offer, "stored": stored},

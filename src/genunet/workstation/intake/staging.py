@@ -46,6 +46,7 @@ class Upload:
     size: int
     patient: str  # from whose page it was started, if anyone's
     settled: dict[str, str]  # for each exam that is dealt with, its patient's key; "" if skipped
+    concerns: list[str]  # the patients whose data it is known to hold
 
     @property
     def folder(self) -> Path:
@@ -65,6 +66,12 @@ class Upload:
 
     def save(self) -> None:
         _write(self.folder / RECORD, {k: v for k, v in vars(self).items() if k != "id"})
+
+    def note_patient(self, key: uuid.UUID) -> None:
+        """So that it goes if they are deleted."""
+        if str(key) not in self.concerns:
+            self.concerns.append(str(key))
+            self.save()
 
     def receive(self, offset: int, batch: bytes) -> None:
         """A batch may be sent again, but none may be left out."""
@@ -93,7 +100,7 @@ class Upload:
 
 def start(user: int, listing: Listing, patient: str = "") -> Upload:
     size = sum(size for _, size in listing)
-    upload = Upload(uuid.uuid4(), user, time.time(), len(listing), size, patient, {})
+    upload = Upload(uuid.uuid4(), user, time.time(), len(listing), size, patient, {}, [patient])
     with _writing():
         _root().mkdir(mode=0o700, exist_ok=True)
         if shutil.disk_usage(_root()).free < 2 * size:  # the stream, and the files cut from it

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from genunet.errors import InputError
 from genunet.workstation.intake.offers import Offer
 from genunet.workstation.intake.staging import Upload
-from genunet.workstation.models import Patient
+from genunet.workstation.models import Patient, key_of_id
 from genunet.workstation.patients.forms import Details, details_of, picked_patient
 from genunet.workstation.patients.matching import doubts, holder_of, namesakes, resembling
 
@@ -43,11 +43,17 @@ class Whose:
         described = self.details.patient() if self.details.is_valid() else self.stated
         self.similar = resembling(described) if described else []
         earlier = [key for key in dict.fromkeys(upload.settled.values()) if key][-RECENT:]
-        keys = [upload.patient, self.choice, *earlier]
+        has_id = self.stated and key_of_id(self.stated.hospital_id)
+        keys = [upload.patient, self.choice, *([] if has_id else earlier)]
         patients = dict.fromkeys([*self.similar, *filter(None, map(picked_patient, keys))])
         self.options = [Option(p, doubts(p, described) if described else []) for p in patients]
         if not posted:
             self.choice = self._proposed(upload.patient)
+
+    @property
+    def matched(self) -> Patient | None:
+        """The one whom the headers name beyond doubt."""
+        return next((o.patient for o in self.options if self.stated and not o.doubts), None)
 
     @property
     def new_value(self) -> str:
@@ -69,8 +75,8 @@ class Whose:
         sure = [option.key for option in self.options if not option.doubts]
         if started_from:
             return started_from if started_from in sure else ""
-        if self.stated and sure:
-            return sure[0]
+        if self.matched:
+            return str(self.matched.id)
         return "" if self.similar else NEW
 
     def _as_typed(self) -> Patient:

@@ -35,7 +35,11 @@ def _mind(site: "Site", stop: threading.Event) -> None:
     while not stop.wait(PAUSE_SECONDS if status else 0):
         context = multiprocessing.get_context("spawn")
         process = context.Process(target=_work, args=(site, status), daemon=True)
-        process.start()
+        try:
+            process.start()
+        except OSError:  # short of memory or of processes, for now
+            stop.wait(PAUSE_SECONDS)
+            continue
         while process.is_alive() and not stop.is_set():
             process.join(WATCH_SECONDS)
         process.kill()  # a result is stored in one transaction, so any moment will do

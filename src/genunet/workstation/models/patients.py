@@ -43,7 +43,7 @@ class Patient(models.Model):
         # A search reads only this index, which is already in the order of its results.
         indexes = (models.Index(fields=["search_text", "id"], name="patients_by_name"),)
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if fields := options.get("update_fields"):
             options["update_fields"] = [*fields, "id_key", "search_text"]
         self.with_keys()

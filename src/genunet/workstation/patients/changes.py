@@ -80,7 +80,7 @@ def delete_patient(patient: Patient, user: User) -> None:
         audit.record(user, "deleted a patient", patient, f"exams: {exams}")
         patient.delete()
     for upload in staging.uploads():
-        if key in (upload.patient, *upload.settled.values()):
+        if key in (*upload.concerns, *upload.settled.values()):
             offers.discard(upload)
     erase_deleted()
 
