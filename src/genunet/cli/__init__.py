@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from genunet import __version__
+from genunet.cli.augment import augment
 from genunet.cli.compare import compare
 from genunet.cli.console import complain, say
 from genunet.cli.evaluate import evaluate
@@ -47,7 +48,7 @@ def options(
         import nibabel  # noqa: F401
 
 
-for command in (demo, segment, inspect, compare, evaluate, train, export, experiment):
+for command in (demo, segment, inspect, compare, evaluate, train, export, augment, experiment):
     app.command()(command)
 for command in (serve, backup, restore, password_link):
     app.command()(command)

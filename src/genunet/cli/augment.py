@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+import genunet
 from genunet.cli.console import say
 from genunet.cli.options import TrustNames
-from genunet.errors import UsageError
 
 
 def augment(
@@ -22,12 +22,7 @@ def augment(
     trust_names: TrustNames = False,
 ) -> None:
     """Draw what each augmentation does to a case and to its labels."""
-    try:
-        from genunet.training import gallery
-    except ModuleNotFoundError as error:
-        raise UsageError(f"augment needs {error.name}, of the project's 'train' extra") from error
-
-    gallery.augment(
+    genunet.augment(
         case,
         out,
         preset=preset,

@@ -90,7 +90,7 @@ class _Worker:
     def pool(self) -> ProcessPoolExecutor:
         if self._running is None:
             pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-            self._running = pool, pool.submit(_settle_in, self._threads)
+            self._running = pool, pool.submit(settle_in, self._threads)
         return self._running[0]
 
     def stop(self) -> None:
@@ -104,7 +104,7 @@ class _Worker:
             pool.shutdown()
 
 
-def _settle_in(threads: int) -> int:
+def settle_in(threads: int) -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     limit_threads(threads)
     return_large_blocks()

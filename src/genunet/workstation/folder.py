@@ -19,6 +19,7 @@ KEY = "workstation.key"
 LOCK = "workstation.lock"
 ADDRESS = "workstation.url"
 SCRATCH = "workstation.scratch"
+UPLOADS = "workstation.uploads"
 DEMO_MARK = "workstation.demo"
 
 

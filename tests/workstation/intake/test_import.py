@@ -20,7 +20,7 @@ from genunet.workstation.models import AuditEvent, Patient, Role, State, Study
 from genunet.workstation.site import current_site
 from genunet.workstation.store.studies import read_exam
 
-UPLOADS = current_site().folder / "uploads"
+UPLOADS = current_site().folder / "workstation.uploads"
 WHO = {"PatientName": "Synthetic^Zoë", "PatientID": "SYN-7", "PatientBirthDate": "19560312"}
 TYPED = {"name": "Synthetic, Typed", "hospital_id": "SYN-9", "date": "24 March 2026"}
 sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)

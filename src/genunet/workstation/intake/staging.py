@@ -19,6 +19,7 @@ from weakref import WeakValueDictionary
 from genunet.errors import GenunetError, InputError, UsageError
 from genunet.files import read_versioned, write_json
 from genunet.sources import archives
+from genunet.workstation.folder import UPLOADS
 from genunet.workstation.intake import limits
 from genunet.workstation.intake.listing import Listing
 from genunet.workstation.site import current_site
@@ -149,7 +150,7 @@ def remove_expired() -> None:
 
 
 def _root() -> Path:
-    return current_site().folder / "uploads"
+    return current_site().folder / UPLOADS
 
 
 def _write(path: Path, content: dict[str, Any]) -> None:

@@ -50,9 +50,9 @@ def _mind(site: "Site", stop: threading.Event) -> None:
 
 def _work(site: "Site", last_status: int) -> None:
     _give_way()  # first, since threads take their priority from the one that starts them
-    from genunet.pipeline.workers import _settle_in
+    from genunet.pipeline.workers import settle_in
 
-    _settle_in(threads=0)
+    settle_in(threads=0)
     site.configure()
     from genunet.workstation.intake.working import work
 
