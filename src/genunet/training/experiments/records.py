@@ -9,10 +9,12 @@ from genunet.evaluation.conventions import PAPER_SCORES, REGION_SCORES
 from genunet.imaging.labels import Region
 from genunet.networks.config import Form
 from genunet.training.experiments.lines import Difference, Line
+from genunet.training.experiments.plan import Run
 from genunet.training.experiments.scoring import read_scores
 from genunet.training.experiments.tables import Published
 from genunet.training.experiments.timing import Timing, key_of, parameters
 from genunet.training.experiments.working import training_seconds
+from genunet.training.settings import DEFAULT_STEPS
 
 PAPERS = {key: PAPER_SCORES[key] for key in ("pa", "miou", "p", "r")}
 REGIONAL = {key: REGION_SCORES[key] for key in ("dice", "hd95_mm", "lesion_dice")}
@@ -39,7 +41,7 @@ def record_of(line: Line, timing: Timing) -> dict[str, Any]:
         "parameters": round(sum(counts) / len(counts)),
         "ms": _mean(timing.pass_ms.get(key_of(trial)) for trial in line.trials),
         "step_ms": _mean(timing.step_ms.get(run.folder.name) for run in runs),
-        "training_seconds": _mean(map(training_seconds, runs)),
+        "training_seconds": _mean(_training_seconds(run, timing) for run in runs),
         **{f"paper_{key}": getattr(line.published, key, None) for key in Published._fields},
         "baseline": line.baseline and line.baseline.name,
         "paired": line.baseline and line.is_paired,
@@ -49,6 +51,13 @@ def record_of(line: Line, timing: Timing) -> dict[str, Any]:
         for part in Difference._fields:
             record[f"{score}_difference_{part}"] = getattr(difference, part, None)
     return record | {"runs": " ".join(run.folder.name for run in runs)}
+
+
+def _training_seconds(run: Run, timing: Timing) -> float | None:
+    noted, step_ms = training_seconds(run), timing.step_ms.get(run.folder.name)
+    if noted is None and step_ms:
+        return step_ms / 1000 * (run.settings.budget.steps or DEFAULT_STEPS)
+    return noted
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

@@ -10,7 +10,6 @@ import filelock
 
 from genunet.errors import GenunetError, cause_of
 from genunet.files import make_output_folder, read_versioned, write_json
-from genunet.training.checkpoint import read_checkpoint
 from genunet.training.experiments.jobs import in_processes
 from genunet.training.experiments.plan import Plan, Run, Trial
 from genunet.training.experiments.scoring import score
@@ -77,9 +76,7 @@ def _attempt(run: Run, trials: list[Trial], every_form: bool, device: str) -> st
 
 
 def _train(run: Run, every_form: bool, device: str, report: Callable[[str], None]) -> Trained:
-    folder, split = RunFolder(run.folder), run.split
-    first_step = read_checkpoint(folder.checkpoint)[1].step if folder.started else 0
-    began = time.process_time()
+    split, resumed, began = run.split, RunFolder(run.folder).started, time.process_time()
     trained = fit(
         run.folder,
         run.settings,
@@ -90,17 +87,16 @@ def _train(run: Run, every_form: bool, device: str, report: Callable[[str], None
         device=device,
         report=report,
     )
-    if steps := trained.position.step - first_step:
+    on_gpu = training_device(device).type == "cuda"
+    if on_gpu or not resumed:
         # On a CPU the clock would count whatever else the machine was doing.
-        seconds = (time.process_time() - began) / steps * trained.position.step
-        if training_device(device).type == "cuda":
-            seconds = trained.position.seconds
+        seconds = trained.position.seconds if on_gpu else time.process_time() - began
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
         write_json(run.folder / COST, header | {"seconds": seconds})
     return trained
 
 
 def training_seconds(run: Run) -> float | None:
-    """Of the CPU or the GPU. None for a run that was killed between its last step and this note."""
+    """Of the CPU or the GPU. None for a run that was resumed on a CPU."""
     path = run.folder / COST
     return read_versioned(path, FORMAT, FORMAT_VERSION)["seconds"] if path.exists() else None
