@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+import genunet
 from genunet.cli.console import progress, say
 from genunet.cli.options import Device, DeviceOption, TrustNames
-from genunet.errors import UsageError, cause_of
 from genunet.training.experiments.tables import ALL, TABLES, Part
 
 
@@ -41,11 +41,7 @@ def experiment(
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Rerun the paper's tables and comparisons. They are written to RUN/tables."""
-    try:
-        from genunet.training.experiments import run
-    except ModuleNotFoundError as error:
-        raise UsageError(f"{cause_of(error)}; run: pip install '.[train]'") from error
-    run.experiment(
+    genunet.experiment(
         name,
         data,
         out,
