@@ -47,14 +47,18 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
         partial.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", "utf-8")
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write a table in which no text can run as a spreadsheet formula."""
+def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
+    """A table in which no text can run as a spreadsheet formula."""
     text = io.StringIO()
     table = csv.DictWriter(text, columns)
     table.writeheader()
     table.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
+    return text.getvalue().encode("utf-8", "backslashreplace")
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with replacing(path) as partial:
-        partial.write_bytes(text.getvalue().encode("utf-8", "backslashreplace"))
+        partial.write_bytes(csv_bytes(columns, rows))
 
 
 def _inert(cell: Any) -> Any:

@@ -9,6 +9,8 @@ import sysconfig
 import warnings
 import zipfile
 from copy import deepcopy
+from dataclasses import replace
+from datetime import datetime
 from io import BytesIO
 from itertools import permutations, product
 
@@ -26,7 +28,9 @@ from scipy.spatial.transform import Rotation
 from genunet.errors import InputError
 from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.volume import Volume
-from genunet.results.dicom_export import dicom_files
+from genunet.results.dicom_export import DicomExport, dicom_files
+from genunet.results.dicom_origin import Origin
+from genunet.results.dicom_sr import SignedText
 
 MODEL = "5e" * 32
 FLIP = np.diag([-1.0, -1, 1, 1])  # between LPS and RAS
@@ -189,7 +193,7 @@ def assert_valid(files, folder):
         (folder / name).write_bytes(content)
         done = subprocess.run([program("dciodvfy"), folder / name], capture_output=True)
         lines = done.stderr.decode(errors="replace").splitlines()
-        assert {"Segmentation", "RTStructureSet"} & set(lines)
+        assert {"Segmentation", "RTStructureSet", "EnhancedSR"} & set(lines)
         assert [line for line in lines if "Error" in line or "not present in" in line] == []
 
 
@@ -362,6 +366,90 @@ def test_labels_from_another_grid_are_refused():
         export(labels, source)
 
 
+LESION = {
+    "volumes_ml": {"whole_tumor": 1.5, "tumor_core": 0.7, "enhancing": 0.4},
+    "side": "left",
+    "diameters": {"whole_tumor": {"longest_mm": 15.4, "perpendicular_mm": 9.1}, "enhancing": None},
+}
+
+
+def all_objects(labels, source, origin, signed=(), regions=tuple(Region), lesions=(LESION,)):
+    made = DicomExport(labels, source, regions, origin)
+    return {"seg": made.seg(), "rtstruct": made.rtstruct(), "sr": made.sr(lesions, signed)}
+
+
+def read_sr(folder):
+    """Each group's attributes and measurements, by its name, as dcmqi finds them."""
+    command = ["--inputDICOM", folder / "sr", "--outputMetadata", folder / "sr.json"]
+    subprocess.run([program("tid1500reader"), *command], check=True, capture_output=True)
+    groups = json.loads((folder / "sr.json").read_text())["Measurements"]
+    return {
+        group["TrackingIdentifier"]: group
+        | {m["quantity"]["CodeMeaning"]: float(m["value"]) for m in group["measurementItems"]}
+        for group in groups
+    }
+
+
+def texts_in(report):
+    return [element.value for element in report.iterall() if element.keyword == "TextValue"]
+
+
+@pytest.mark.parametrize("enhanced", [False, True])
+def test_dcmqi_reads_a_signed_sr_that_measures_the_seg(enhanced, tmp_path):
+    labels, source = make_series(enhanced=enhanced)
+    first, name = Origin(MODEL), "Synthetic 山田 " * 9
+    second = replace(first, correctors=(name,), version=2)
+    signed = [
+        SignedText(name, datetime(2026, 1, 2), first, {"findings": "Zoë\nb\\c", "clinical": ""}),
+        SignedText("A^B=C", datetime(2026, 1, 3), second, {"addendum": "Smaller"}),
+    ]
+    files = all_objects(labels, source, second, signed)
+    assert_valid(files, tmp_path)
+    seg, rtstruct, report = (pydicom.dcmread(tmp_path / kind) for kind in files)
+    groups, found = read_sr(tmp_path), read_seg(seg, labels, source)
+    for segment in seg.SegmentSequence:
+        group = groups[segment.SegmentLabel]
+        assert group["segmentationSOPInstanceUID"] == seg.SOPInstanceUID
+        assert group["ReferencedSegment"] == segment.SegmentNumber
+        volume_ml = len(found[segment.SegmentLabel]) * 0.7 * 0.9 * 3 / 1000
+        assert group["Volume"] == pytest.approx(volume_ml, abs=1e-3)
+        assert segment.SegmentAlgorithmType == "SEMIAUTOMATIC"
+    assert groups["Whole tumor"]["Volume"] == pytest.approx(
+        sum(groups[p]["Volume"] for p in PARTS), abs=2e-3
+    )
+    lesion = groups["Lesion 1, whole tumor"]
+    assert (lesion["Volume"], lesion["Long axis"], lesion["Short axis"]) == (1.5, 15.4, 9.1)
+    assert str(seg.ContentCreatorName)[:12] == str(rtstruct.OperatorsName)[:12] == name[:12]
+    assert "automatic" not in f"{seg.SeriesDescription} {rtstruct.StructureSetDescription}".lower()
+    assert (report.VerificationFlag, report.PatientID) == ("VERIFIED", "P-17")
+    assert texts_in(report).index("Smaller") < texts_in(report).index("Zoë\r\nb\\c")
+    earlier, outdated = (
+        pydicom.dcmread(BytesIO(DicomExport(labels, source, tuple(Region), first).sr([], texts)))
+        for texts in (signed[:1], signed)
+    )
+    (series,) = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+    assert series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == earlier.SOPInstanceUID
+    assert any(text.startswith("Superseded") for text in texts_in(outdated))
+
+
+def test_an_unsigned_sr_is_unverified_and_measures_only_the_assessable(tmp_path):
+    labels, source = make_series(voxels=np.zeros(SHAPE, np.uint8))
+    assert_valid(all_objects(labels, source, Origin(MODEL), (), [Region.WHOLE_TUMOR], ()), tmp_path)
+    assert list(read_sr(tmp_path)) == ["Undivided tumor", "Whole tumor"]
+    report = pydicom.dcmread(tmp_path / "sr")
+    assert (report.VerificationFlag, report.PreliminaryFlag) == ("UNVERIFIED", "PRELIMINARY")
+    assert "Enhancing tumor: not assessable." in texts_in(report)
+
+
+def test_one_origin_gives_the_same_bytes_and_another_no_uid_of_theirs():
+    series, origin = make_series(), Origin(MODEL)
+    files = all_objects(*series, origin)
+    assert all_objects(*series, origin) == files
+    contents = [*files.values(), *all_objects(*series, replace(origin, version=2)).values()]
+    made = [pydicom.dcmread(BytesIO(content)) for content in contents]
+    assert len({uid for one in made for uid in (one.SOPInstanceUID, one.SeriesInstanceUID)}) == 12
+
+
 def headers_in(archive, folder):
     names = [n for n in archive.namelist() if n.startswith(folder) and not n.endswith("/")]
     return [pydicom.dcmread(BytesIO(archive.read(n)), stop_before_pixels=True) for n in names]
@@ -401,4 +489,5 @@ def test_a_real_oblique_series(data, tmp_path):
     files, seg, rtstruct = export(labels, source)
     assert read_seg(seg, labels, source) == expected(labels, PARTS)
     assert read_rtstruct(rtstruct, labels, source) == expected(labels, UNIONS | PARTS)
-    assert_valid(files, tmp_path)
+    assert_valid(files | {"sr": all_objects(labels, source, Origin(MODEL))["sr"]}, tmp_path)
+    assert read_sr(tmp_path)["Lesion 1, whole tumor"]["Long axis"] == 15.4

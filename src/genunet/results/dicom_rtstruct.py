@@ -1,52 +1,50 @@
 """DICOM RTSTRUCT: contours of each structure on the source's slices."""
 
-from datetime import datetime
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, FileMetaDataset
-from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage, generate_uid
+from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage
 
 from genunet import __version__
 from genunet.imaging.volume import bounding_box
 from genunet.results.dicom_contours import keyhole_contours
+from genunet.results.dicom_origin import MAKER, Origin
 from genunet.results.dicom_series import Series, Slice
-from genunet.results.dicom_structures import MAKER, NOTICE, SERIES_DESCRIPTION, Structure
+from genunet.results.dicom_structures import Structure
+from genunet.results.dicom_values import item
 
 SERIES_NUMBER = 9002
 _STUDY_CLASS = "1.2.840.10008.3.1.2.3.1"  # what planning systems expect in a study reference
 
 
-def structure_set(series: Series, structures: list[Structure], model_sha256: str) -> Dataset:
-    """With no patient in it yet."""
-    now = datetime.now()
+def structure_set(series: Series, structures: list[Structure], origin: Origin) -> Dataset:
+    """With no patient or time in it yet."""
     numbered = list(enumerate(structures, 1))
-    dataset = _item(
+    dataset = item(
         SOPClassUID=RTStructureSetStorage,
-        SOPInstanceUID=generate_uid(None),
+        SOPInstanceUID=origin.uid("rtstruct"),
         StudyInstanceUID=series.study,
         Modality="RTSTRUCT",
-        SeriesInstanceUID=generate_uid(None),
+        SeriesInstanceUID=origin.uid("rtstruct series"),
         SeriesNumber=SERIES_NUMBER,
-        SeriesDescription=SERIES_DESCRIPTION,
+        SeriesDescription=origin.series_description(),
         InstanceNumber=1,
-        OperatorsName=None,
+        OperatorsName=origin.creator,
         Manufacturer=MAKER,
         ManufacturerModelName=MAKER,
         SoftwareVersions=__version__,
-        DeviceSerialNumber=model_sha256,
+        DeviceSerialNumber=origin.model_sha256,
         FrameOfReferenceUID=series.frame_of_reference,
         PositionReferenceIndicator=None,
         StructureSetLabel="RESEARCH ONLY",
-        StructureSetName=SERIES_DESCRIPTION,
-        StructureSetDescription=f"{NOTICE}. Model SHA-256: {model_sha256}",
-        StructureSetDate=f"{now:%Y%m%d}",
-        StructureSetTime=f"{now:%H%M%S}",
+        StructureSetName=origin.series_description(),
+        StructureSetDescription=f"{origin.notice}. Model SHA-256: {origin.model_sha256}",
+        StructureSetDate=None,
+        StructureSetTime=None,
         ContentQualification="RESEARCH",
         ApprovalStatus="UNAPPROVED",
         ReferencedFrameOfReferenceSequence=[_frame_of_reference(series)],
-        StructureSetROISequence=[_roi(*pair, series) for pair in numbered],
+        StructureSetROISequence=[_roi(*pair, series, origin) for pair in numbered],
         ROIContourSequence=[_roi_contours(*pair, series) for pair in numbered],
         RTROIObservationsSequence=[_observation(*pair) for pair in numbered],
     )
@@ -56,40 +54,33 @@ def structure_set(series: Series, structures: list[Structure], model_sha256: str
     return dataset
 
 
-def _item(**attributes: Any) -> Dataset:
-    item = Dataset()
-    for keyword, value in attributes.items():
-        setattr(item, keyword, value)
-    return item
-
-
 def _frame_of_reference(series: Series) -> Dataset:
-    images = _item(
+    images = item(
         SeriesInstanceUID=series.series, ContourImageSequence=series.instance_references()
     )
-    study = _item(
+    study = item(
         ReferencedSOPClassUID=_STUDY_CLASS,
         ReferencedSOPInstanceUID=series.study,
         RTReferencedSeriesSequence=[images],
     )
-    return _item(FrameOfReferenceUID=series.frame_of_reference, RTReferencedStudySequence=[study])
+    return item(FrameOfReferenceUID=series.frame_of_reference, RTReferencedStudySequence=[study])
 
 
-def _roi(number: int, structure: Structure, series: Series) -> Dataset:
-    return _item(
+def _roi(number: int, structure: Structure, series: Series, origin: Origin) -> Dataset:
+    return item(
         ROINumber=number,
         ReferencedFrameOfReferenceUID=series.frame_of_reference,
         ROIName=structure.name,
-        ROIDescription=NOTICE,
-        ROIGenerationAlgorithm="AUTOMATIC",
+        ROIDescription=origin.notice,
+        ROIGenerationAlgorithm=origin.algorithm_type,
         ROIGenerationDescription=f"{MAKER} {__version__}",
     )
 
 
 def _observation(number: int, structure: Structure) -> Dataset:
     value, scheme, meaning = structure.code
-    code = _item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
-    return _item(
+    code = item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
+    return item(
         ObservationNumber=number,
         ReferencedROINumber=number,
         RTROIIdentificationCodeSequence=[code],
@@ -99,20 +90,20 @@ def _observation(number: int, structure: Structure) -> Dataset:
 
 
 def _roi_contours(number: int, structure: Structure, series: Series) -> Dataset:
-    item = _item(ReferencedROINumber=number, ROIDisplayColor=list(structure.color))
+    roi = item(ReferencedROINumber=number, ROIDisplayColor=list(structure.color))
     mask = structure.mask(series.labels)
     if (box := bounding_box(mask)) is not None:
         corner = np.array([side.start for side in box[1:]])
-        item.ContourSequence = [
+        roi.ContourSequence = [
             _contour(polygon + corner, piece)
             for piece, plane in zip(series.slices[box[0]], mask[box], strict=True)
             for polygon in keyhole_contours(plane)
         ]
-    return item
+    return roi
 
 
 def _contour(polygon: NDArray[np.float64], piece: Slice) -> Dataset:
-    item = _item(
+    contour = item(
         ContourImageSequence=[piece.reference()],
         ContourGeometricType="CLOSED_PLANAR",
         NumberOfContourPoints=len(polygon),
@@ -120,5 +111,5 @@ def _contour(polygon: NDArray[np.float64], piece: Slice) -> Dataset:
     points = (piece.position + polygon @ piece.steps).round(5)
     text = "\\".join(f"{number:.9g}" for number in points.ravel().tolist())
     # As bytes, which implicit VR writes the same: pydicom is slow to make a number of each.
-    item.add_new("ContourData", "OB", (text + " " * (len(text) % 2)).encode())
-    return item
+    contour.add_new("ContourData", "OB", (text + " " * (len(text) % 2)).encode())
+    return contour

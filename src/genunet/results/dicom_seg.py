@@ -3,26 +3,26 @@
 import highdicom as hd
 import numpy as np
 from pydicom import Dataset
-from pydicom.uid import MRImageStorage, generate_uid
+from pydicom.uid import MRImageStorage
 
 from genunet import __version__
+from genunet.results.dicom_origin import MAKER, Origin
 from genunet.results.dicom_series import Series
-from genunet.results.dicom_structures import MAKER, NOTICE, SERIES_DESCRIPTION, Structure
-from genunet.results.dicom_values import decimals
+from genunet.results.dicom_structures import BRAIN, Structure
+from genunet.results.dicom_values import decimals, nobody
 
 SERIES_NUMBER = 9001
-# Spelled out, since pydicom's dictionary of codes is slow to load.
 _ABNORMAL = ("49755003", "SCT", "Morphologically Abnormal Structure")
-_BRAIN = ("12738006", "SCT", "Brain")
 _ARTIFICIAL_INTELLIGENCE = ("123110", "DCM", "Artificial Intelligence")
-_UNKNOWN = (
-    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
-    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
-)
 
 
-def segmentation(series: Series, structures: list[Structure], model_sha256: str) -> Dataset:
-    """With no patient in it yet: highdicom quotes names in its warnings."""
+def seg_uids(origin: Origin) -> tuple[str, str]:
+    """Of its series and of its instance."""
+    return origin.uid("seg series"), origin.uid("seg")
+
+
+def segmentation(series: Series, structures: list[Structure], origin: Origin) -> Dataset:
+    """With no patient in it yet."""
     numbers = np.zeros_like(series.labels)
     for number, structure in enumerate(structures, 1):
         numbers[structure.mask(series.labels)] = number
@@ -32,44 +32,50 @@ def segmentation(series: Series, structures: list[Structure], model_sha256: str)
         MAKER,
         hd.sr.CodedConcept(*_ARTIFICIAL_INTELLIGENCE),
         __version__,
-        parameters={"model_sha256": model_sha256},
+        parameters={"model_sha256": origin.model_sha256},
     )
+    series_uid, instance_uid = seg_uids(origin)
     seg = hd.seg.Segmentation(
         source_images=_stand_ins(series, shown),
         pixel_array=numbers[shown],
         segmentation_type="BINARY",
-        segment_descriptions=[_describe(n, s, algorithm) for n, s in enumerate(structures, 1)],
-        series_instance_uid=generate_uid(None),
+        segment_descriptions=[
+            _describe(n, s, algorithm, origin) for n, s in enumerate(structures, 1)
+        ],
+        series_instance_uid=series_uid,
         series_number=SERIES_NUMBER,
-        sop_instance_uid=generate_uid(None),
+        sop_instance_uid=instance_uid,
         instance_number=1,
         manufacturer=MAKER,
         manufacturer_model_name=MAKER,
         software_versions=__version__,
-        device_serial_number=model_sha256,
+        device_serial_number=origin.model_sha256,
         content_label="TUMOR",
-        content_description=NOTICE,
-        series_description=SERIES_DESCRIPTION,
+        content_description=origin.notice,
+        series_description=origin.series_description(),
     )
     seg.ContentQualification = "RESEARCH"
+    seg.ContentCreatorName = origin.creator
+    for dimension in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
+        dimension.DimensionOrganizationUID = origin.uid("seg dimensions")
     _refer_to_source(seg, series)
     return seg
 
 
 def _describe(
-    number: int, structure: Structure, algorithm: hd.AlgorithmIdentificationSequence
+    number: int, structure: Structure, algorithm: hd.AlgorithmIdentificationSequence, origin: Origin
 ) -> hd.seg.SegmentDescription:
     description = hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=structure.name,
         segmented_property_category=hd.sr.CodedConcept(*_ABNORMAL),
         segmented_property_type=hd.sr.CodedConcept(*structure.code),
-        algorithm_type="AUTOMATIC",
+        algorithm_type=origin.algorithm_type,
         algorithm_identification=algorithm,
-        anatomic_regions=[hd.sr.CodedConcept(*_BRAIN)],
+        anatomic_regions=[hd.sr.CodedConcept(*BRAIN)],
         display_color=hd.color.CIELabColor.from_rgb(*structure.color),
     )
-    description.SegmentDescription = NOTICE
+    description.SegmentDescription = origin.notice
     return description
 
 
@@ -83,9 +89,7 @@ def _stand_ins(series: Series, shown: list[int]) -> list[Dataset]:
     if not np.allclose(cosines @ cosines.T, np.eye(2), rtol=0, atol=2e-5):
         left, _, right = np.linalg.svd(cosines, full_matrices=False)
         cosines = left @ right
-    common = Dataset()
-    for keyword in _UNKNOWN:
-        setattr(common, keyword, None)
+    common = nobody()
     common.SOPClassUID, common.Modality = MRImageStorage, "MR"
     common.StudyInstanceUID, common.SeriesInstanceUID = series.study, series.series
     common.FrameOfReferenceUID = series.frame_of_reference

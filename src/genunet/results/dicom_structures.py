@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 from genunet.imaging.labels import Labels, Region, Tissue
 from genunet.results.preview import COLORS
 
-MAKER = "genunet"
-SERIES_DESCRIPTION = "genunet tumor outline, automatic, for research only"
-NOTICE = "Automatic, for research only; not a medical device"
-
+# Codes are spelled out, since pydicom's dictionary of them is slow to load.
+BRAIN = ("12738006", "SCT", "Brain")
 _NEOPLASM = ("108369006", "SCT", "Neoplasm")
 
 
@@ -48,6 +46,7 @@ WHOLE_TUMOR = Structure(
     (90, 160, 255),
 )
 TUMOR_CORE = Structure("Tumor core", Region.TUMOR_CORE.tissues, _NEOPLASM, (255, 150, 40))
+OF_REGION = dict(zip(Region, (WHOLE_TUMOR, TUMOR_CORE, ENHANCING), strict=True))
 
 
 def parts(labels: Labels, regions: Collection[Region]) -> list[Structure]:

@@ -16,6 +16,11 @@ from pydicom.valuerep import format_number_as_ds
 
 from genunet.sources.dicom.attributes import Frame
 
+UTF_8 = "ISO_IR 192"
+_REQUIRED = (
+    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
+    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
+)
 _TEXT_LIMITS = {
     "PatientID": 64,
     "StudyID": 16,
@@ -25,6 +30,23 @@ _TEXT_LIMITS = {
 }
 _OPTIONAL = ("IssuerOfPatientID", "StudyDescription")
 _TIME = r"([01]\d|2[0-3])([0-5]\d(([0-5]\d|60)(\.\d{1,6})?)?)?"
+
+
+def item(**attributes: Any) -> Dataset:
+    dataset = Dataset()
+    dataset.update(attributes)
+    return dataset
+
+
+def nobody() -> Dataset:
+    """Stands in for the patient and study, since highdicom quotes names in its warnings."""
+    return item(**dict.fromkeys(_REQUIRED))
+
+
+def person_name(name: str) -> str:
+    """A name as typed, in one component: which of its words is the family's is not known."""
+    words = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\\^=]", " ", name).split())
+    return words.encode()[:63].decode(errors="ignore") + "^"
 
 
 def value_of(dataset: Dataset | Frame, keyword: str) -> Any:
@@ -85,7 +107,7 @@ def patient_and_study(source: Dataset) -> Dataset:
     sex = text_of(source, "PatientSex").upper()
     found.PatientSex = sex if sex in ("M", "F", "O") else ""
     if not all(str(element.value).isascii() for element in found):
-        found.SpecificCharacterSet = "ISO_IR 192"
+        found.SpecificCharacterSet = UTF_8
     return found
 
 

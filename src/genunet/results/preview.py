@@ -62,10 +62,10 @@ def draw_preview(
     point = view_point(labels, grid, lesions[0].center_mm if lesions else None)
     zoom = (PANEL - 2 * MARGIN) / max(grid.shape)
     for column, plane in enumerate(PLANES):
-        overlay = _overlay(slice_labels(labels, grid, plane, point, zoom))
+        overlay = tissue_overlay(slice_labels(labels, grid, plane, point, zoom))
         for row, (sequence, image) in enumerate(images.items()):
             left, top = MARGIN + column * PANEL, HEADER + row * PANEL
-            panel = _gray(plane.cut(image.voxels, point), image.voxels, overlay.size)
+            panel = gray(plane.cut(image.voxels, point), _window(image.voxels), overlay.size)
             panel.paste(overlay, mask=overlay)
             inset = ((PANEL - panel.width) // 2, (PANEL - panel.height) // 2)
             picture.paste(panel, (left + inset[0], top + inset[1]))
@@ -103,15 +103,20 @@ def nothing_found(volumes_ml: Mapping[str, float | None]) -> str:
     return "No tumor found"
 
 
-def _gray(pixels: Voxels, volume: Voxels, size: tuple[int, int]) -> Image.Image:
+def _window(volume: Voxels) -> tuple[float, float]:
     sample = volume[::4, ::4, ::4]
     low, high = np.quantile(sample[sample != 0], [0.002, 0.998])
+    return low, high
+
+
+def gray(pixels: Voxels, window: tuple[float, float], size: tuple[int, int]) -> Image.Image:
+    low, high = window
     levels = np.clip((pixels - low) / (1.1 * (high - low)), 0, 1) * (pixels != 0)
-    gray = Image.fromarray((255 * levels).astype(np.uint8))
-    return gray.resize(size, Image.Resampling.BICUBIC).convert("RGB")
+    picture = Image.fromarray((255 * levels).astype(np.uint8))
+    return picture.resize(size, Image.Resampling.BICUBIC).convert("RGB")
 
 
-def _overlay(labels: Voxels) -> Image.Image:
+def tissue_overlay(labels: Voxels) -> Image.Image:
     """A light fill that leaves the scan readable, inside solid edges."""
     palette = np.zeros((len(Tissue), 4), np.uint8)
     for tissue, color in COLORS.items():
@@ -133,14 +138,17 @@ def _mark(pen: "_Pen", plane: Plane, sequence: Sequence, left: int, top: int) ->
     pen.write((left + PANEL - 20, top + PANEL // 2), plane.right_mark)
 
 
+def font_file() -> Path:
+    """Pillow's own font has few letters, and importing matplotlib for its font is slow."""
+    matplotlib = importlib.util.find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    return Path(matplotlib.origin).with_name("mpl-data") / "fonts/ttf/DejaVuSans.ttf"
+
+
 class _Pen:
     def __init__(self, picture: Image.Image) -> None:
         self.draw = ImageDraw.Draw(picture)
-        # Pillow's own font has few letters, and importing matplotlib for its font is slow.
-        matplotlib = importlib.util.find_spec("matplotlib")
-        assert matplotlib and matplotlib.origin
-        path = Path(matplotlib.origin).with_name("mpl-data") / "fonts/ttf/DejaVuSans.ttf"
-        self.fonts = {size: ImageFont.truetype(path, size) for size in (13, 15, 18)}
+        self.fonts = {size: ImageFont.truetype(font_file(), size) for size in (13, 15, 18)}
 
     def write(
         self, place: tuple[int, int], text: str, color: tuple[int, ...] = TEXT, size: int = 15
