@@ -2,8 +2,10 @@
 
 import os
 import platform
+from functools import partial
 
 import torch
+from torch import Tensor, nn
 
 from genunet.errors import UsageError
 from genunet.runtime.allocator import keep_freed_pages
@@ -41,8 +43,19 @@ def has_fast_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def trains_in_bf16(device: torch.device, smallest_side: int) -> bool:
-    return has_fast_bf16(device) and (device.type == "cuda" or smallest_side >= LEAST_CPU_BF16_SIDE)
+def keep_small_maps_in_fp32(network: nn.Module) -> None:
+    """Make a network safe to train in bf16 on a CPU."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv3d | nn.ConvTranspose3d):
+            layer.forward = partial(_convolve, layer)  # type: ignore[method-assign]
+
+
+def _convolve(layer: nn.Conv3d | nn.ConvTranspose3d, maps: Tensor) -> Tensor:
+    sides = zip(maps.shape[2:], layer.stride, strict=True)
+    if all(side >= LEAST_CPU_BF16_SIDE * stride for side, stride in sides):
+        return type(layer).forward(layer, maps)  # type: ignore[arg-type]
+    with torch.autocast("cpu", enabled=False):
+        return type(layer).forward(layer, maps.float())  # type: ignore[arg-type]
 
 
 def describe(device: torch.device, processes: int = 1) -> str:

@@ -13,7 +13,7 @@ from genunet.training.placement import Ints, place
 from genunet.training.settings import Settings
 from genunet.training.streams import Streams
 from genunet.training.tensors import boxed, span
-from genunet.training.tensors import to_device as to_device
+from genunet.training.tensors import to_device
 
 DEVICE_MEMORY_SHARE = 0.25
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from genunet.training.section import NonNegative, Positive, Section
+from genunet.training.section import NonNegative, Positive, Section, Share
 
 
 class Optimizer(Section):
@@ -14,6 +14,7 @@ class Optimizer(Section):
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03
     warmup_kind: Literal["gradual", "constant"] = "gradual"
     decay: Literal["sine", "exponential"] = "sine"
+    freeze_norm_after: Share = 1.0
     mixed_precision: bool = True
 
 

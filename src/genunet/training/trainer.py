@@ -15,15 +15,17 @@ from genunet.training.adversary import Adversary
 from genunet.training.appearance import Appearance
 from genunet.training.cases import Case
 from genunet.training.checkpoint import Position, read_checkpoint, write_checkpoint
-from genunet.training.hardware import trains_in_bf16
+from genunet.training.hardware import has_fast_bf16, keep_small_maps_in_fp32
 from genunet.training.loss import ExpLogLoss
-from genunet.training.patches import PatchSampler, to_device
+from genunet.training.patches import PatchSampler
 from genunet.training.ranks import ALONE, Ranks
 from genunet.training.schedule import learning_rate
 from genunet.training.settings import Settings
+from genunet.training.tensors import to_device
 
 MAX_GRADIENT_NORM = 2.0
 DISCRIMINATOR_RATE = 0.1  # of the network's; at the same rate it wins outright
+MOMENTUM_BEFORE_FREEZING = 0.02  # the statistics that stay are those of about 50 batches
 STOP_RULE_STEPS = 10  # asking makes the CPU wait for the GPU
 
 
@@ -45,8 +47,9 @@ class Trainer:
         self.sampler = PatchSampler(cases, settings, device)
         counts = np.sum([case.facts["counts"] for case in cases], axis=0).tolist()
         self.loss = ExpLogLoss(settings.loss, counts).to(device)
-        mixed = settings.optimizer.mixed_precision
-        self.bf16 = mixed and trains_in_bf16(device, settings.smallest_side)
+        self.bf16 = settings.optimizer.mixed_precision and has_fast_bf16(device)
+        if self.bf16 and device.type == "cpu":
+            keep_small_maps_in_fp32(self.modules)
         self.optimizer = self._optimizer()
         self._fifth_level: Tensor | None = None
 
@@ -61,7 +64,7 @@ class Trainer:
             ],
             betas=(0.9, 0.99),
             weight_decay=self.settings.optimizer.weight_decay,
-            fused=self.device.type == "cuda",
+            fused=True,
         )
 
     @property
@@ -76,7 +79,7 @@ class Trainer:
     def step(self) -> dict[str, Tensor]:
         """Learn from one batch; give figures to log, still on the device."""
         image, lesson = self.draw()
-        self.modules.train()
+        self._enter_training_mode()
         with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
             outputs = self.network.supervised(image, lesson)
             self._fifth_level = outputs.branch.fifth_level.detach() if outputs.branch else None
@@ -90,6 +93,15 @@ class Trainer:
             position.adversary_stopped_at = position.step
         figures |= {"loss": loss} | _signs(outputs)
         return {name: figure.detach().float().mean() for name, figure in figures.items()}
+
+    def _enter_training_mode(self) -> None:
+        """A few patches give batch norm noisy statistics, which the weights come to lean on."""
+        self.modules.train()
+        if (share := self.settings.optimizer.freeze_norm_after) < 1:
+            for layer in self.modules.modules():
+                if isinstance(layer, nn.BatchNorm3d):
+                    layer.momentum = MOMENTUM_BEFORE_FREEZING
+                    layer.train(self.progress < share)
 
     def draw(self) -> tuple[Tensor, Lesson]:
         """The next step's batch, which depends on neither the network nor the loss."""
