@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
@@ -55,3 +56,8 @@ def test_another_programs_database_is_left_alone(blank, kind):
     with pytest.raises(UsageError, match="another program's"):
         schema.migrate()
     assert connection.introspection.table_names() == ["django_session"]
+
+
+def test_the_migrations_give_the_models_tables(database):
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)  # exits if they do not
+    assert schema.applied_migrations() == sorted(schema.known_migrations()) != []

@@ -43,7 +43,7 @@ def upgrade() -> None:
         return
     if is_empty():
         _start_over()  # MySQL cannot roll back a first start that was killed midway
-    call_command("migrate", run_syncdb=True, verbosity=0)
+    call_command("migrate", verbosity=0)
 
 
 def rebuild(migrations: Collection[str]) -> None:

@@ -1,0 +1,1 @@
+"""The tables of each release. One that has been released is never changed."""
