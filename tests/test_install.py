@@ -1,13 +1,20 @@
-"""Installed away from the checkout, without the train extra, the package segments a real exam."""
+"""Installed away from the checkout, without the train extra, the package segments and serves."""
 
 import json
+import re
 import subprocess
 import sys
 import venv
 import zipfile
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+from exams import write_exam
+from phantoms import phantom
+from pypdf import PdfReader
+from servers import Workstation
+from visitors import first_admin
 
 ROOT = Path(__file__).parents[1]
 
@@ -42,8 +49,23 @@ def git_url():
     return f"git+{ROOT.as_uri()}"
 
 
+def check_workstation(program, folder):
+    with Workstation(folder, program=[program]) as server:
+        user = first_admin(server.start())
+        files = write_exam(folder / "exam", phantom(spacing_mm=2.5).exam)
+        exam = user.import_exam(files, "Synthetic 合成").wait()
+        page = user.get(exam.path).text
+        assets = {path: user.get(path).text for path in re.findall(r'"(/static/[^"]+)', page)}
+        (viewer,) = (path for path in assets if path.endswith("built/viewer.js"))
+        assert (chunks := re.findall(r'"\./([\w-]+\.js)"', assets[viewer]))
+        assert all(user.get(viewer.replace("viewer.js", chunk)).content for chunk in chunks)
+        pdf = PdfReader(BytesIO(user.get(f"{exam.path}/report/drafts/0/pdf").content)).pages[0]
+        fonts = " ".join(font["/BaseFont"] for font in pdf["/Resources"]["/Font"].values())
+        assert "合成" in pdf.extract_text() and "NotoSans-" in fonts and "NotoSansCJK" in fonts
+
+
 @pytest.mark.parametrize("source", ["wheel", "git_url"])
-def test_an_installed_package_segments(source, request, python, real_folder, real_result, tmp_path):
+def test_an_installed_package_works(source, request, python, real_folder, real_result, tmp_path):
     run(python, "-m", "pip", "uninstall", "--yes", "genunet", cwd=tmp_path)
     run(
         python,
@@ -58,3 +80,4 @@ def test_an_installed_package_segments(source, request, python, real_folder, rea
     summary = json.loads((tmp_path / "out" / real_folder.name / "summary.json").read_text())
     assert summary["volumes_ml"] == pytest.approx(real_result.volumes_ml, rel=0.01)
     assert "torch" not in run(python, "-m", "pip", "list", cwd=tmp_path)
+    check_workstation(python.with_name("genunet"), tmp_path / "workstation")

@@ -12,13 +12,12 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, connections
+from django.db import connection
 from django.test import Client
-from servers import MariaDb
+from servers import MariaDb, use_database
 
 from genunet.sources.synthetic import draw_exam
 from genunet.workstation.site import Site, migrate
-from genunet.workstation.store.database import connection_settings
 
 FOLDER = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, FOLDER, ignore_errors=True)
@@ -39,15 +38,6 @@ def mariadb(tmp_path_factory):
     server.kill()
 
 
-def use_database(url, folder=FOLDER):
-    """Point this process at another database."""
-    connection.close()
-    del connections["default"]
-    connections.settings.update(
-        connections.configure_settings({"default": connection_settings(url, folder)})
-    )
-
-
 @pytest.fixture(scope="session")
 def database_urls():
     return {}
@@ -60,13 +50,19 @@ def database(request, database_urls):
     if fresh:
         server = request.getfixturevalue("mariadb") if kind == "mariadb" else None
         database_urls[kind] = server and server.new_database()
-    use_database(database_urls[kind])
+    use_database(database_urls[kind], FOLDER)
     if fresh:
         migrate()
     with connection.constraint_checks_disabled(), connection.cursor() as cursor:
         for model in apps.get_models():
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
     return database_urls[kind]
+
+
+@pytest.fixture(params=["sqlite", "mariadb"])
+def unused_url(request):
+    """For a real server: the URL of a database without tables, or None for SQLite."""
+    return request.getfixturevalue("mariadb").new_database() if request.param == "mariadb" else None
 
 
 @pytest.fixture
