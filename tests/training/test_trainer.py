@@ -37,3 +37,20 @@ def test_bf16_gradients_of_the_smallest_maps_agree_with_fp32(cases):
         fifth_level = trainer.network.backbone.encoder[-1]
         gradients.append(torch.cat([w.grad.flatten() for w in fifth_level.parameters()]))
     assert torch.cosine_similarity(*gradients, 0) > 0.7
+
+
+def test_muon_moves_kernels_orthogonally_and_resumes_exactly(cases, tmp_path):
+    settings = combine(TINY, {"optimizer": {"kind": "muon", "weight_decay": 0, "warmup": 0}})
+    unbroken, resumed = Trainer(settings, cases, CPU), Trainer(settings, cases, CPU)
+    stem = unbroken.network.backbone.encoder[0][0].weight
+    before = stem.detach().clone()
+    unbroken.step()
+    strengths = torch.linalg.svdvals((stem.detach() - before).flatten(1))
+    assert strengths.min() > 0.5 * strengths.max() > 0
+
+    unbroken.save(tmp_path / "checkpoint")
+    resumed.load(tmp_path / "checkpoint")
+    for trainer in (unbroken, resumed) * 2:
+        trainer.step()
+    for one, other in zip(unbroken.modules.parameters(), resumed.modules.parameters(), strict=True):
+        assert torch.equal(one, other)

@@ -12,8 +12,7 @@ from genunet.training.cutting import cut_patch
 from genunet.training.placement import Ints, place
 from genunet.training.settings import Settings
 from genunet.training.streams import Streams
-from genunet.training.tensors import boxed, span
-from genunet.training.tensors import to_device
+from genunet.training.tensors import boxed, span, to_device
 
 DEVICE_MEMORY_SHARE = 0.25
 

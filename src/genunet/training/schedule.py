@@ -9,6 +9,7 @@ from genunet.training.section import NonNegative, Positive, Section, Share
 
 
 class Optimizer(Section):
+    kind: Literal["adam", "muon"] = "adam"
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.03

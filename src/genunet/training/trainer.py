@@ -15,16 +15,15 @@ from genunet.training.adversary import Adversary
 from genunet.training.appearance import Appearance
 from genunet.training.cases import Case
 from genunet.training.checkpoint import Position, read_checkpoint, write_checkpoint
+from genunet.training.descent import Descent
 from genunet.training.hardware import has_fast_bf16, keep_small_maps_in_fp32
 from genunet.training.loss import ExpLogLoss
 from genunet.training.patches import PatchSampler
 from genunet.training.ranks import ALONE, Ranks
-from genunet.training.schedule import learning_rate
 from genunet.training.settings import Settings
 from genunet.training.tensors import to_device
 
 MAX_GRADIENT_NORM = 2.0
-DISCRIMINATOR_RATE = 0.1  # of the network's; at the same rate it wins outright
 MOMENTUM_BEFORE_FREEZING = 0.02  # the statistics that stay are those of about 50 batches
 STOP_RULE_STEPS = 10  # asking makes the CPU wait for the GPU
 
@@ -50,22 +49,8 @@ class Trainer:
         self.bf16 = settings.optimizer.mixed_precision and has_fast_bf16(device)
         if self.bf16 and device.type == "cpu":
             keep_small_maps_in_fp32(self.modules)
-        self.optimizer = self._optimizer()
+        self.descent = Descent(settings.optimizer, self.network, self.adversary)
         self._fifth_level: Tensor | None = None
-
-    def _optimizer(self) -> torch.optim.Optimizer:
-        weights = list(self.network.parameters())
-        of_adversary = self.adversary.parameters() if self.adversary else []
-        return torch.optim.AdamW(
-            [
-                {"params": [w for w in weights if w.ndim > 1], "rate": 1.0},
-                {"params": [w for w in weights if w.ndim <= 1], "rate": 1.0, "weight_decay": 0},
-                {"params": of_adversary, "rate": DISCRIMINATOR_RATE, "betas": (0.5, 0.999)},
-            ],
-            betas=(0.9, 0.99),
-            weight_decay=self.settings.optimizer.weight_decay,
-            fused=True,
-        )
 
     @property
     def progress(self) -> float:
@@ -129,15 +114,13 @@ class Trainer:
         return loss, {"discriminator_accuracy": game.accuracy}
 
     def _descend(self, loss: Tensor) -> None:
-        self.optimizer.zero_grad()  # to None, so that what is pruned is neither updated nor decayed
+        self.modules.zero_grad()  # to None, so that what is pruned is neither updated nor decayed
         loss.backward()
         gradients = [w.grad for w in self.modules.parameters() if w.grad is not None]
         statistics = [b for b in self.modules.buffers() if b.is_floating_point()]
         self.ranks.average(gradients + statistics)
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["rate"] * learning_rate(self.settings.optimizer, self.progress)
-        self.optimizer.step()
+        self.descent.step(self.progress)
 
     @torch.no_grad()
     def branch_signs(self) -> dict[str, float]:
@@ -153,22 +136,11 @@ class Trainer:
         return signs
 
     def save(self, path: Path) -> None:
-        tensors = dict(self.modules.state_dict())
-        for index, state in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"optimizer.{index}.{key}": value for key, value in state.items()}
-        write_checkpoint(path, tensors, self.position)
+        write_checkpoint(path, self.modules.state_dict() | self.descent.state(), self.position)
 
     def load(self, path: Path) -> None:
         tensors, self.position = read_checkpoint(path)
-        weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
-        saved = self.optimizer.state_dict()
-        for name in [name for name in tensors if name.startswith("optimizer.")]:
-            _, index, key = name.split(".")
-            value = tensors.pop(name)
-            if value.ndim:  # fused Adam needs its moments laid out as the weights are
-                value = torch.empty_like(weights[int(index)]).copy_(value)
-            saved["state"].setdefault(int(index), {})[key] = value
-        self.optimizer.load_state_dict(saved)
+        self.descent.take_state(tensors)
         self.modules.load_state_dict(tensors)
 
 
