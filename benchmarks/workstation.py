@@ -41,6 +41,7 @@ SYLLABLES = ("ba", "kö", "ri", "sø", "len", "mar", "é", "to", "vic", "an", "�
 QUERIES = (
     *("", "a", "marlen", "SORI", "zzz", "viclen toan", "wei gu ba ri", "H0000777", "777"),
     *("1956", "12.3.1956", "03/04/2019", "March 2021", "soren 2020-05", "zzz 2019"),
+    *("koeri", "Köri Søzz"),
 )
 USERS, LOAD_SECONDS, PAUSE_SECONDS, REPEATS = 20, 20, 2, 5
 SEARCH_TARGET_MS, IMAGES_TARGET_MS = 100, 1000

@@ -71,7 +71,7 @@ class Workstation:
 
     @property
     def link(self):
-        return re.search(r"\S+/welcome/\S+", self.printed)[0]
+        return re.search(r"\S+/welcome#\S+", self.printed)[0]
 
     def kill(self):
         """The server alone. Its children must end by themselves."""

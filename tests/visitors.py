@@ -49,16 +49,20 @@ class Visitor:
 
     def submit(self, path, **changes):
         """A page's form, as it stands but for the changes."""
-        fields = Fields(self.get(path)).sent | changes
+        return self._send(path, Fields(self.get(path)).sent | changes)
+
+    def _send(self, path, fields):
         return self.ask(path, urlencode(fields), **{"Content-Type": FORM})
 
     def accept(self, link, **names):
-        _expecting(302, self.submit(urlsplit(link).path, **names, **PASSWORDS))
+        link, target = urlsplit(link), "/welcome/password"
+        form = self._send(target, Fields(self.get(link.path)).sent | {"token": link.fragment})
+        _expecting(302, self._send(target, Fields(_expecting(200, form)).sent | names | PASSWORDS))
         return self
 
     def invite(self, name):
         page = self.submit("/users", username=name, full_name=f"Test {name}")
-        return Visitor(self.port).accept(re.search(r"/welcome/[\w-]+", page.text)[0])
+        return Visitor(self.port).accept(re.search(r"/welcome#[\w-]+", page.text)[0])
 
     def upload(self, folder):
         """Gives the address of the page that confirms the exam."""

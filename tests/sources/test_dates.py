@@ -10,6 +10,7 @@ from genunet.sources.dates import date_readings, parse_date
 CLEAR = [
     "%Y-%m-%d",
     "%Y%m%d",
+    "%Y년 %m월 %d일",
     "%Y/%m/%d 00:00",
     " %d %b %Y",
     "%B %d, %Y",
@@ -34,9 +35,15 @@ def test_an_ambiguous_date_is_refused_with_both_readings():
         parse_date("3/4/2026")
 
 
-@pytest.mark.parametrize(
-    "text", ["", "3/4/26", "2026-02-30", "2026-03", "1 ju 2026", "9" * 30 + "-1-2026"]
-)
+@pytest.mark.parametrize("text", ["", "3/4/26", "2026-03", "1 ju 2026", "9" * 30 + "-1-2026"])
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(InputError, match="YYYY-MM-DD"):
+        parse_date(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["31.2.1950", "2026-02-30", "20260230", "31 April 2026", "13/13/2026"]
+)
+def test_a_day_that_no_calendar_has_is_told_as_such(text):
+    with pytest.raises(InputError, match="no such day"):
         parse_date(text)

@@ -4,7 +4,7 @@ import ipaddress
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from genunet.workstation.site import Site
 
 URL_VARIABLE = "GENUNET_DATABASE"
+SQLITE = "sqlite"
 
 Data = Annotated[
     Path | None,
@@ -26,8 +27,8 @@ Database = Annotated[
     str | None,
     typer.Option(
         metavar="URL",
-        help=f"mysql://USER:PASSWORD@HOST/NAME in place of SQLite. Or set {URL_VARIABLE}, "
-        "which keeps the password out of process lists.",
+        help=f"mysql://USER:PASSWORD@HOST/NAME, or {SQLITE} for the folder's own. "
+        f"Or set {URL_VARIABLE}, which keeps the password out of process lists.",
     ),
 ]
 
@@ -61,7 +62,7 @@ def serve(
     if demo and database:
         raise UsageError("--demo keeps its synthetic patient apart, so it takes no --database")
     folder = _folder(data, "demo" if demo else "workstation")
-    url = None if demo else _url(database)
+    url = None if demo else _url(folder, database)
     site = Site(folder, url, port, model and model.expanduser().resolve(), host.strip("[]"), proxy)
     ModelFolder.open(site.model)  # a wrong one is told now, not by every exam
     peer = _proxy_address(proxy, proxy_address)
@@ -89,12 +90,15 @@ def restore(
     """Fill an empty workstation from a backup, on SQLite or MySQL."""
     from genunet.workstation.folder import occupied
     from genunet.workstation.site import Site
-    from genunet.workstation.store import backup
+    from genunet.workstation.store import backup, last_served
 
     if not file.is_file():
         raise UsageError(f"{file} is not a file")
-    site = Site(_folder(data), _url(database))
-    with occupied(site.folder), _opened(site):
+    folder = _folder(data)
+    site = Site(folder, url := _url(folder, database))
+    is_its_own = not url or last_served.recall(folder) == last_served.name_of(url)
+    held = occupied(folder, "; stop it, or restore elsewhere with --data or --database")
+    with held if is_its_own else nullcontext(), _opened(site):
         say(f"Restored {_contents(backup.restore(file))} into {site.database_name}")
 
 
@@ -128,10 +132,20 @@ def _folder(data: Path | None, name: str = "workstation") -> Path:
     return (data or user_data_path("genunet", appauthor=False) / name).expanduser().resolve()
 
 
-def _url(database: str | None) -> str | None:
+def _url(folder: Path, database: str | None) -> str | None:
+    """None for SQLite, which a folder that has left it gets only when asked for by name."""
+    from genunet.workstation.store import last_served
+
     if database == "":  # as from an unset variable in a script
-        raise UsageError("--database is empty; leave it out for SQLite")
-    return database or os.environ.get(URL_VARIABLE) or None
+        raise UsageError(f"--database is empty; give a URL, or {SQLITE}")
+    if named := database or os.environ.get(URL_VARIABLE):
+        return None if named.strip().lower() == SQLITE else named
+    if (last := last_served.recall(folder)) not in (None, last_served.SQLITE):
+        raise UsageError(
+            f"{folder} was last served on {last}; give its URL in {URL_VARIABLE} or --database, "
+            f"or pass --database {SQLITE} for the folder's own, which may be out of date"
+        )
+    return None
 
 
 def _proxy_address(proxy: str | None, address: str | None) -> str | None:
@@ -146,8 +160,15 @@ def _proxy_address(proxy: str | None, address: str | None) -> str | None:
 def _existing(data: Path | None, database: str | None) -> "Site":
     from genunet.workstation.folder import SQLITE_FILE
     from genunet.workstation.site import Site
+    from genunet.workstation.store import last_served
 
-    site = Site(_folder(data), _url(database))
+    folder = _folder(data)
+    site = Site(folder, url := _url(folder, database))
+    if url and (last := last_served.recall(folder)) not in (None, last_served.name_of(url)):
+        raise UsageError(
+            f"{folder} was last served on {last}, not on {site.database_name}; correct "
+            f"{URL_VARIABLE} or --database, or give --data another folder if you mean that one"
+        )
     if not site.database_url and not (site.folder / SQLITE_FILE).exists():
         raise UsageError(f"{site.folder} holds no database; name yours with --data or --database")
     return site

@@ -20,6 +20,7 @@ LOCK = "workstation.lock"
 ADDRESS = "workstation.url"
 SCRATCH = "workstation.scratch"
 UPLOADS = "workstation.uploads"
+LAST_DATABASE = "workstation.database"
 DEMO_MARK = "workstation.demo"
 
 
@@ -59,14 +60,14 @@ def dedicate(folder: Path, to_demo: bool) -> None:
 
 
 @contextmanager
-def occupied(folder: Path) -> Iterator[None]:
+def occupied(folder: Path, remedy: str = "") -> Iterator[None]:
     """Hold the folder against other processes. The system lets go if this one is killed."""
     make_private(folder)
     try:
         held = FileLock(folder / LOCK, mode=0o600).acquire(timeout=0)
     except Timeout:
         where = f" at {address}" if (address := last_address(folder)) else ""
-        raise UsageError(f"the workstation in {folder} is already running{where}") from None
+        raise UsageError(f"the workstation in {folder} is already running{where}{remedy}") from None
     with held:
         yield
 

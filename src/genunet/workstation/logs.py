@@ -5,6 +5,8 @@ import traceback
 
 import pymysql
 
+from genunet.workstation.store.database import OUTAGE
+
 
 class Discreet(logging.Formatter):
     """Leaves out exceptions' messages and libraries' own, as both may quote a patient or a link."""
@@ -12,10 +14,13 @@ class Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         ours = record.name.partition(".")[0] == "genunet"
         text = record.getMessage() if ours else _origin(record)
-        lines = [f"{self.formatTime(record)} {record.levelname} {text}"]
-        if record.exc_info and record.exc_info[1]:
-            lines += _trace(record.exc_info[1])
-        return "\n".join(lines)
+        line = f"{self.formatTime(record)} {record.levelname} {text}"
+        if not (error := record.exc_info and record.exc_info[1]):
+            return line
+        kind = f"{type(error).__name__} {_code(error.__cause__ or error)}".rstrip()
+        if isinstance(error, OUTAGE):
+            return f"{line}: the database is unavailable, {kind}"
+        return "\n".join([line, *_trace(error), kind])
 
 
 def log_discreetly() -> None:
@@ -37,8 +42,7 @@ def _origin(record: logging.LogRecord) -> str:
 
 def _trace(error: BaseException) -> list[str]:
     frames = traceback.extract_tb(error.__traceback__)
-    lines = [f'  File "{f.filename}", line {f.lineno}, in {f.name}' for f in frames]
-    return [*lines, f"{type(error).__name__} {_code(error.__cause__ or error)}".rstrip()]
+    return [f'  File "{f.filename}", line {f.lineno}, in {f.name}' for f in frames]
 
 
 def _code(error: BaseException) -> str:

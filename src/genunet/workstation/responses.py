@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost, ObjectDoesNotExist, RequestDataTooBig
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 
 from genunet.errors import GenunetError, cause_of
+from genunet.workstation.store.database import OUTAGE
 
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
@@ -77,7 +77,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def failed(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError | InterfaceError):
+    if isinstance(sys.exception(), OUTAGE):
         response = refusal(request, NO_DATABASE, 503, bare=True)
         response["Retry-After"] = "5"
         return response

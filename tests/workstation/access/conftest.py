@@ -34,10 +34,23 @@ def sign_in(password):
 
 @pytest.fixture
 def choose(password):
-    """Fills in a form for a new password."""
-    return lambda client, path, password=password, **fields: client.post(
-        path, {"new_password1": password, "new_password2": password, **fields}
-    )
+    """Fills in a form for a new password, at a path or a one-time link."""
+
+    def fill_in(client, path, password=password, **fields):
+        if token := path.partition("#")[2]:
+            path, fields = "/welcome/password", fields | {"token": token}
+        return client.post(path, {"new_password1": password, "new_password2": password, **fields})
+
+    return fill_in
+
+
+@pytest.fixture
+def is_live(browser):
+    def opens(link):
+        page = browser().post("/welcome/password", {"token": link.partition("#")[2]})
+        return {200: True, 410: False}[page.status_code]
+
+    return opens
 
 
 @pytest.fixture

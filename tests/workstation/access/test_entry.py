@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from urllib.parse import urljoin
 
 import pytest
 from django.contrib.sessions.models import Session
@@ -15,7 +16,7 @@ JSON = {"accept": "application/json"}
 
 def test_the_first_link_makes_one_admin_and_is_then_worthless(browser, choose, is_in):
     path, of_other_workstation = links.issue(None), links.issue(None)
-    assert path.split("/")[-1] not in str(list(OneTimeLink.objects.values()))
+    assert path.partition("#")[2] not in str(list(OneTimeLink.objects.values()))
     client, person = browser(), {"username": " Chief ", "full_name": "测试 𠀀 Admin"}
     assert client.get(path).status_code == 200
     for weak in ("short", "password123", "20260304123", person["full_name"]):
@@ -26,16 +27,31 @@ def test_the_first_link_makes_one_admin_and_is_then_worthless(browser, choose, i
     admin = User.objects.get()
     assert (admin.username, admin.full_name, admin.is_admin) == ("chief", "测试 𠀀 Admin", True)
     assert is_in(client)
-    for spent in (path, of_other_workstation, links.issue(None), "/welcome/guess"):
+    for spent in (path, of_other_workstation, links.issue(None), "/welcome#guess"):
         assert choose(browser(), spent, username="second", full_name="x").status_code == 410
 
 
-def test_links_expire_and_are_spent_once(browser, reader):
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_browser_sends_the_token_in_no_address_or_header(browser, reader, open_page, password):
+    link, page, requests = links.issue(reader), open_page(browser(), "/sign-in"), []
+    page.on("request", lambda request: requests.append(request))
+    page.goto(urljoin(page.url, link))
+    for typed in ("short", password):
+        page.fill("[name=new_password1]", typed)
+        page.fill("[name=new_password2]", typed)
+        with page.expect_navigation():
+            page.click("button.primary")
+    page.get_by_text("Sign out").wait_for()
+    sent = str([(request.url.partition("#")[0], request.headers) for request in requests])
+    assert "referer" in sent and link.partition("#")[2] not in sent
+
+
+def test_links_expire_and_are_spent_once(is_live, reader):
     replaced, path = links.issue(reader), links.issue(reader)
-    assert [browser().get(p).status_code for p in (replaced, path)] == [410, 200]
+    assert (is_live(replaced), is_live(path)) == (False, True)
     link = OneTimeLink.objects.get()
     OneTimeLink.objects.update(expires=F("expires") - links.LIFETIME)
-    assert browser().get(path).status_code == 410
+    assert not is_live(path)
     assert [links.spend(link), links.spend(link)] == [True, False]
 
 

@@ -12,7 +12,7 @@ from genunet.workstation.models import Role
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
-OPEN = {"sign-in", "welcome/<slug:token>"}
+OPEN = {"sign-in", "welcome", "welcome/password"}
 OWN_ACCOUNT = {"sign-out", "account"}
 READ_BY_POST = {"patients"}  # a search, whose words must stay out of the address
 FOR_ADMINS = ("users", "audit", "training-cases")

@@ -15,11 +15,11 @@ def admin(signed_in):
 
 
 def link_in(response):
-    return re.search(r"/welcome/[\w-]+", response.text)[0]
+    return re.search(r"/welcome#[\w-]+", response.text)[0]
 
 
 def test_a_user_is_invited_promoted_deactivated_and_brought_back(
-    admin, browser, choose, sign_in, is_in
+    admin, browser, choose, sign_in, is_in, is_live
 ):
     details = {"username": "Émile", "full_name": "<b>Test</b>", "role": Role.VIEWER}
     invitation = admin.post("/users", details)
@@ -40,7 +40,7 @@ def test_a_user_is_invited_promoted_deactivated_and_brought_back(
     admin.post(f"{page}/deactivate")
     assert sign_in(browser(), "émile").status_code == 200
     again = link_in(admin.post(f"{page}/link"))
-    assert (is_in(client), client.get(unused).status_code) == (False, 410)
+    assert (is_in(client), is_live(unused)) == (False, False)
     choose(client, again)
     assert is_in(client)
 

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 from django.db import connection
 from PIL import Image
+from servers import wait_for
 from sources.scanner import FOUR, noise, write_study, write_volumes, zipped
 from uploads import SCRIPT, Fields, confirm, start, upload
 
 from genunet.imaging.exam import Sequence
 from genunet.imaging.volume import Volume
-from genunet.workstation.intake import limits, offers, staging
-from genunet.workstation.models import AuditEvent, Patient, Role, State, Study
+from genunet.workstation.intake import limits, offers, staging, sweeping
+from genunet.workstation.models import AuditEvent, Patient, Role, State, Study, User
 from genunet.workstation.site import current_site
 from genunet.workstation.store.studies import read_exam
 
@@ -164,7 +165,7 @@ def test_volume_files_whose_names_say_nothing(clinician, patient, tmp_path, apar
         ({a: "t1", b: ""}, "a T1 alone"),
         ({b: "flair"}, "two images are chosen as the FLAIR"),
         ({b: "nonsense"}, "choose what b.nii"),
-        ({"date": "03/04/2026"}, "Is that 4 March 2026 or 3 April 2026?"),
+        ({"date": "03/04/2026"}, "may mean 4 March 2026 or 3 April 2026"),
         ({"date": "1969-01-01"}, "before the patient"),
         ({"patient": "nobody"}, "choose the patient"),
     ):
@@ -219,6 +220,39 @@ def test_an_upload_goes_when_discarded_or_a_day_old(clinician, visit):
     staging.remove_expired()
     assert list(UPLOADS.iterdir()) == [fresh.folder]
     assert urls[2] in clinician.get("/import").text
+
+
+def test_an_upload_goes_when_another_workstation_deletes_its_patient(clinician, visit, monkeypatch):
+    known = Patient.objects.create(name="Synthetic, Zoë", hospital_id="SYN-7")
+    pasted = {"PatientID": "\u200eSYN\u20137", "SpecificCharacterSet": "ISO_IR 192"}
+    upload(clinician, visit(1, **pasted))
+    upload(clinician, visit(2, PatientID="SYN-8", PatientName="Synthetic^Other"))
+    sweeping.remove_orphans()
+    _, unrelated = staging.uploads()
+    known.delete()
+    monkeypatch.setattr(sweeping, "SWEEP_SECONDS", 0.05)
+    with sweeping.sweeping():
+        wait_for(lambda: list(UPLOADS.iterdir()) == [unrelated.folder], 20)
+
+
+@sqlite_only
+def test_an_upload_is_not_for_another_databases_user_of_that_number(clinician, visit):
+    url, number = upload(clinician, visit()), clinician.user.id
+    assert f"{staging.uploads()[0].size / 1000:.1f} kB" in clinician.get("/import").text
+    clinician.user.delete()
+    clinician.force_login(User.objects.create(id=number, username="other", role=Role.CLINICIAN))
+    assert clinician.get(url).url == "/" and "Continue" not in clinician.get("/import").text
+
+
+@sqlite_only
+@pytest.mark.parametrize("name", ["t1.nii.gz", "scan.nii.gz", "t2.nii", "flair.nrrd"])
+def test_an_upload_of_only_a_broken_file_says_so(clinician, tmp_path, name):
+    (whole,) = write_volumes(tmp_path / "scans", "t1").iterdir()
+    for content in (b"", b"no image", whole.read_bytes()[:-40]):
+        url = start(clinician, {name: content}).json()["url"]
+        clinician.post(f"{url}/bytes/0", content, **SCRIPT)
+        error = clinician.post(f"{url}/finish", **SCRIPT).json()["error"]
+        assert name in error and not list(UPLOADS.iterdir())
 
 
 @sqlite_only

@@ -15,6 +15,7 @@ from genunet.imaging.labels import Region
 from genunet.workstation.intake import staging
 from genunet.workstation.models import FollowUpChoice, Patient, Role, State, Study
 from genunet.workstation.patients import changes
+from genunet.workstation.patients.matching import namesakes
 from genunet.workstation.site import current_site
 from genunet.workstation.store import files, masks
 
@@ -68,6 +69,18 @@ def test_search(signed_in):
     for odd in ({"query": "x" * 999}, {"query": "\0"}):
         assert viewer.post("/patients", odd).status_code == 400
     assert viewer.post("/patients", {"page": "9" * 30, "part": "../x"}).status_code == 200
+
+
+def test_umlauts_are_found_however_they_are_spelled(clinician):
+    for marked, spelled in {
+        "Müller": "Mueller",
+        "Jäger-Öz": "JAEGER OEZ",
+        "Sø Å": "Soe Aa",
+    }.items():
+        both = {Patient.objects.create(name=f"Synthetic, {name}") for name in (marked, spelled)}
+        for query in (marked, spelled, f"\u200e{marked.upper()}\u200b"):
+            assert set(listed(clinician.post("/patients", {"query": query}))) == both, query
+        assert all(set(namesakes(patient)) == both for patient in both)
 
 
 def test_pages_hold_every_patient_once(clinician):

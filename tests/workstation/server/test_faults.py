@@ -30,13 +30,14 @@ def test_a_fault_gets_our_page_and_a_log_without_its_words(
     assert answer.json()["error"][1:] in page.text and "base.css" in page.text
 
     log = "\n".join(map(Discreet().format, caplog.records))
-    assert f"status {status} from /account" in log and ("in fail" in log) == (status >= 500)
+    assert f"status {status} from /account" in log and ("in fail" in log) == (status == 500)
     assert "Synthetic" not in log + page.text
 
 
 def test_neither_a_link_nor_a_mistyped_address_is_logged(clinician, caplog):
     caplog.set_level(logging.WARNING)
-    assert [clinician.get(p).status_code for p in ("/welcome/secret", "/secret")] == [410, 404]
+    assert clinician.post("/welcome/password", {"token": "secret"}).status_code == 410
+    assert clinician.get("/secret").status_code == 404
     assert caplog.records and "secret" not in "".join(map(Discreet().format, caplog.records))
 
 

@@ -1,52 +1,27 @@
 """The commands, as real processes."""
 
-import contextlib
 import json
 import os
 import re
 import signal
 import subprocess
-import sys
-from http.client import HTTPConnection
-from http.cookies import SimpleCookie
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
-from servers import free_port, wait_for
+from servers import GENUNET, free_port, wait_for
+from visitors import Visitor
 
 from genunet.errors import UsageError
 from genunet.workstation import folder
 from genunet.workstation.intake.limits import MAX_REQUEST_BYTES
 from genunet.workstation.site import Site
-
-GENUNET = [sys.executable, "-m", "genunet"]
-PASSWORDS = {"new_password1": "quiet river 77", "new_password2": "quiet river 77"}
+from genunet.workstation.store import last_served
 
 
-class Visitor:
-    def __init__(self, port, **headers):
-        self.port, self.headers, self.cookies = port, headers, SimpleCookie()
-
-    def ask(self, path, body=None, **headers):
-        cookies = "; ".join(f"{name}={cookie.value}" for name, cookie in self.cookies.items())
-        with contextlib.closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
-            headers = self.headers | headers | {"Cookie": cookies}
-            connection.request("GET" if body is None else "POST", path, body, headers)
-            response = connection.getresponse()
-            response.text = response.read().decode()
-        for cookie in response.headers.get_all("Set-Cookie", []):
-            self.cookies.load(cookie)
-        return response
-
-    def submit(self, path, **fields):
-        token = re.search(r'csrf-token" content="(\w+)', self.ask(path).text)[1]
-        kind = {"Content-Type": "application/x-www-form-urlencoded"}
-        return self.ask(path, urlencode(fields | {"csrfmiddlewaretoken": token}), **kind)
-
-    def become_admin(self, printed):
-        path = urlsplit(re.search(r"\S+/welcome/\S+", printed)[0]).path
-        assert self.submit(path, username="chief", full_name="Test", **PASSWORDS).status == 302
-        return path
+def become_admin(visitor, printed):
+    link = re.search(r"\S+/welcome#\S+", printed)[0]
+    visitor.accept(link, username="chief", full_name="Test")
+    return link
 
 
 @pytest.fixture
@@ -79,7 +54,7 @@ def test_a_workstations_life(serve, tmp_path):
     data, port, copy = tmp_path / "data", free_port(), tmp_path / "copy.backup"
     process, printed = serve("--data", data, "--port", port)
     admin = Visitor(port)
-    link = admin.become_admin(printed())
+    link = become_admin(admin, printed())
     assert not any(cookie["secure"] for cookie in admin.cookies.values())
     assert "Strict-Transport-Security" not in admin.ask("/account").headers
 
@@ -99,8 +74,8 @@ def test_a_workstations_life(serve, tmp_path):
     busy = f"genunet: port {port} is in use; choose another with --port\n"
     assert run("serve", "--data", tmp_path / "other", "--port", port) == (2, busy)
 
-    new_link = urlsplit(run("password-link", "--data", data)[1].split()[-1])
-    assert Visitor(new_link.port).submit(new_link.path, **PASSWORDS).status == 302
+    new_link = run("password-link", "--data", data)[1].split()[-1]
+    Visitor(urlsplit(new_link).port).accept(new_link)
     assert admin.ask("/account").status == 302
 
     assert run("backup", copy, "--data", data)[0] == 0
@@ -121,8 +96,8 @@ def test_behind_a_proxy_on_a_database_that_restarts(serve, mariadb, tmp_path):
     process, printed = serve(*options, GENUNET_DATABASE=mariadb.new_database())
     forwarded = {"X-Forwarded-For": "198.51.100.1, 192.0.2.7"}
     admin = Visitor(port, Host="imaging.test", Origin="https://imaging.test", **forwarded)
-    assert "https://imaging.test/welcome/" in printed()
-    admin.become_admin(printed())
+    assert "https://imaging.test/welcome#" in printed()
+    become_admin(admin, printed())
     assert all(cookie["secure"] and cookie["httponly"] for cookie in admin.cookies.values())
     trail = admin.ask("/audit")
     assert "from 192.0.2.7" in trail.text and "Strict-Transport-Security" in trail.headers
@@ -133,9 +108,42 @@ def test_behind_a_proxy_on_a_database_that_restarts(serve, mariadb, tmp_path):
     finally:
         mariadb.start()
     assert all(answer.status == 503 and "database" in answer.text for answer in away)
+    assert printed().count("the database is unavailable") == 1 and "File" not in printed()
     assert {admin.ask("/account").status for _ in range(30)} == {200}  # more than its threads
     process.terminate()
     assert process.wait() == 0
+
+
+def test_a_move_to_mariadb_while_sqlite_is_served(serve, mariadb, tmp_path):
+    data, port, copy = tmp_path / "data", free_port(), tmp_path / "copy.backup"
+    url = mariadb.new_database()
+    process, printed = serve("--data", data, "--port", port)
+    become_admin(Visitor(port), printed())
+    assert run("backup", copy, "--data", data)[0] == 0
+    assert run("restore", copy, "--data", data, "--database", url)[0] == 0
+    process.terminate()
+    process.wait()
+
+    serve("--data", data, "--port", port, GENUNET_DATABASE=url)
+    assert "stop it" in run("restore", copy, "--data", data, "--database", url)[1]
+    assert "--database sqlite" in run("backup", copy, "--data", data)[1]
+    assert "sqlite3" in run("backup", copy, "--data", data, "--database", "SQLite")[1]
+
+
+def test_a_folder_takes_no_other_database_unasked(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "umask", lambda _: 0)
+    monkeypatch.delenv("GENUNET_DATABASE", raising=False)
+    last_served.remember(tmp_path, "mysql://someone:secret@127.0.0.1:1/new")
+    assert not re.search("someone|secret", (tmp_path / folder.LAST_DATABASE).read_text())
+    assert last_served.recall(tmp_path) == last_served.name_of("mariadb://other@LOCALHOST:1/new")
+    (file := tmp_path / "copy.backup").touch()
+    old = ("--database", "mysql://someone@127.0.0.1:1/old")
+    for call in (
+        *(["serve"], ["restore", file], ["backup", file], ["password-link"]),
+        *(["backup", file, *old], ["password-link", *old]),
+    ):
+        status, _, complaint = command(*call, "--data", tmp_path)
+        assert status == 2 and "last served on the database new on localhost:1" in complaint
 
 
 @pytest.mark.parametrize(

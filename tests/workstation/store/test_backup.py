@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test import override_settings
 
-from genunet.errors import InputError, LaterFormatError, UsageError
+from genunet.errors import GenunetError, InputError, LaterFormatError, UsageError
 from genunet.workstation.access import audit, links
 from genunet.workstation.models import AuditEvent, OneTimeLink, User
 from genunet.workstation.store import archive, backup, files, schema
@@ -106,6 +106,18 @@ def test_a_backup_replaces_only_a_backup_and_never_by_nothing(clinician, path):
     empty_out()
     with pytest.raises(UsageError, match="nothing to back up"):
         backup.back_up(path)
+
+
+def test_a_full_disk_is_told_with_the_file_and_spares_the_last_backup(clinician, path, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    backup.back_up(path)
+    good = path.read_bytes()
+    monkeypatch.setattr(archive.os, "fsync", fail)
+    with pytest.raises(GenunetError, match=f"{path.name}: No space left"):
+        backup.back_up(path)
+    assert path.read_bytes() == good
 
 
 def test_a_later_release_restores_an_earlier_ones_backup(blank, path, tmp_path, monkeypatch):

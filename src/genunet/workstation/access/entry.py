@@ -40,14 +40,21 @@ def sign_out(request: Request) -> HttpResponse:
 
 
 @login_not_required
-def welcome(request: HttpRequest, token: str) -> HttpResponse:
+def welcome(request: HttpRequest) -> HttpResponse:
+    """Its script posts the link's token."""
+    return render(request, "workstation/access/opening.html")
+
+
+@login_not_required
+def choose_password(request: HttpRequest) -> HttpResponse:
     """Only the form spends the link, so a mail program's preview of it does no harm."""
-    if not (link := links.find(token)):
+    if not (link := links.find(token := request.POST.get("token", ""))):
         return refusal(request, SPENT, 410)
     user = link.user or User(role=Role.ADMIN)
-    form = (forms.NewPassword if link.user else forms.FirstAdmin)(user, request.POST or None)
+    typed = request.POST if "new_password1" in request.POST else None
+    form = (forms.NewPassword if link.user else forms.FirstAdmin)(user, typed)
     if not form.is_valid():
-        context = {"form": form, "invited": link.user}
+        context = {"form": form, "invited": link.user, "token": token}
         return render(request, "workstation/access/welcome.html", context)
     form.save(commit=False)
     with transaction.atomic():

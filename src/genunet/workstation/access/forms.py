@@ -7,6 +7,7 @@ from django.contrib.auth.forms import SetPasswordForm, UsernameField
 from django.contrib.auth.validators import UnicodeUsernameValidator
 
 from genunet.workstation.models import Role, User
+from genunet.workstation.patients.forms import VisibleText
 
 PASSWORD_HELP = "At least 10 characters; not a common password, a number or your name."
 
@@ -37,7 +38,9 @@ class SignIn(Plain):
 
 class Person(Plain):
     username = NameField(validators=[UnicodeUsernameValidator()])
-    full_name = forms.CharField(max_length=128, help_text="As reports are to show it.")
+    full_name = VisibleText(
+        max_length=128, keep_shaping=True, help_text="As reports are to show it."
+    )
 
     def clean_username(self) -> str:
         if User.objects.filter(username=self.cleaned_data["username"]).exists():

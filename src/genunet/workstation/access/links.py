@@ -18,12 +18,15 @@ LIFETIME = timedelta(hours=24)
 
 @transaction.atomic
 def issue(user: User | None) -> str:
-    """The path of a new link. A user's earlier one ends."""
+    """The path of a new link. A user's earlier one ends.
+
+    The token is its fragment, which browsers put in no request line or Referer for a proxy to log.
+    """
     if user:
         user.links.all().delete()
     token = secrets.token_urlsafe(32)
     OneTimeLink.objects.create(digest=_digest(token), user=user, expires=timezone.now() + LIFETIME)
-    return reverse("welcome", args=[token])
+    return f"{reverse('welcome')}#{token}"
 
 
 def find(token: str) -> OneTimeLink | None:

@@ -26,7 +26,7 @@ from genunet.workstation.patients.views import form_page
 @needs(Role.CLINICIAN)
 def confirm(request: Request, upload_id: UUID, exam: str = "") -> HttpResponse:
     try:
-        with staging.opened(upload_id, request.user.id) as upload:
+        with staging.opened(upload_id, request.user.key) as upload:
             contents = _contents(upload)
             if exam and exam not in upload.settled:
                 return _confirm(request, upload, contents, exam)
@@ -40,7 +40,7 @@ def confirm(request: Request, upload_id: UUID, exam: str = "") -> HttpResponse:
 @require_safe
 @needs(Role.CLINICIAN)
 def thumbnail(request: Request, upload_id: UUID, key: str) -> HttpResponse:
-    with staging.opened(upload_id, request.user.id) as upload:
+    with staging.opened(upload_id, request.user.key) as upload:
         contents = _contents(upload)
     for image in (*contents.strays, *(i for offer in contents.offers for i in offer.images)):
         if image.key == key:

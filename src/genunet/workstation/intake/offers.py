@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from genunet.sources.dates import date_readings
 from genunet.sources.findings import Finding
 from genunet.sources.identity import Identity, code_of
 from genunet.sources.layouts import survey
@@ -12,7 +13,7 @@ from genunet.workstation.intake.images import Image
 from genunet.workstation.intake.staging import FILES, Upload
 from genunet.workstation.intake.wording import reworded
 from genunet.workstation.models import Patient
-from genunet.workstation.patients import dates, names
+from genunet.workstation.patients import characters, names
 from genunet.workstation.patients.forms import NAME_LENGTH, SEXES
 
 REMEMBERED_UPLOADS = 8
@@ -50,15 +51,15 @@ class Offer:
             return None
         return Patient(
             name=names.shown_name(who.patient_name)[:NAME_LENGTH] or UNNAMED,
-            hospital_id=who.patient_id[:NAME_LENGTH],
-            birth_date=next(iter(dates.readings(who.birth_date)), None),
+            hospital_id=characters.visible(who.patient_id)[:NAME_LENGTH],
+            birth_date=next(iter(date_readings(who.birth_date)), None),
             sex=who.sex if who.sex in SEXES else "",
         )
 
     @property
     def day(self) -> str:
         written = self.identity.study_date if self.identity else ""
-        return str(next(iter(dates.readings(written)), written))
+        return str(next(iter(date_readings(written)), written))
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ def _searched(root: Path) -> Contents:
             )
             for c in finding.candidates
         ]
-        if finding.is_exam and any(not c.fault for c in finding.candidates):
+        if images and not exam.identity and all(image.candidate.fault for image in images):
+            passed_over += [told(f"{i.found.source.label}: {i.candidate.fault}") for i in images]
+        elif finding.is_exam and any(not c.fault for c in finding.candidates):
             notes = [told(note) for note in (exam.problem, *exam.warnings) if note]
             offers.append(Offer(finding, images, notes))
         elif images and not exam.identity:

@@ -41,7 +41,7 @@ class Gone(InputError):
 @dataclass
 class Upload:
     id: uuid.UUID
-    user: int
+    user: str  # their key
     started: float
     count: int
     size: int
@@ -64,6 +64,17 @@ class Upload:
     @property
     def time(self) -> datetime:
         return datetime.fromtimestamp(self.started, UTC)
+
+    @property
+    def shown_size(self) -> str:
+        """In decimal units, as the limits are."""
+        units = {"GB": 10**9, "MB": 10**6, "kB": 10**3}
+        shown = (f"{self.size / n:.1f} {unit}" for unit, n in units.items() if self.size >= n)
+        return next(shown, f"{self.size} B")
+
+    @property
+    def patients(self) -> set[str]:
+        return {*self.concerns, *self.settled.values()} - {""}
 
     def save(self) -> None:
         _write(self.folder / RECORD, {k: v for k, v in vars(self).items() if k != "id"})
@@ -99,9 +110,11 @@ class Upload:
         _remove(self.folder)
 
 
-def start(user: int, listing: Listing, patient: str = "") -> Upload:
+def start(user: uuid.UUID, listing: Listing, patient: str = "") -> Upload:
     size = sum(size for _, size in listing)
-    upload = Upload(uuid.uuid4(), user, time.time(), len(listing), size, patient, {}, [patient])
+    upload = Upload(
+        uuid.uuid4(), str(user), time.time(), len(listing), size, patient, {}, [patient]
+    )
     with _writing():
         _root().mkdir(mode=0o700, exist_ok=True)
         if shutil.disk_usage(_root()).free < 2 * size:  # the stream, and the files cut from it
@@ -114,7 +127,7 @@ def start(user: int, listing: Listing, patient: str = "") -> Upload:
 
 
 @contextmanager
-def opened(key: uuid.UUID, user: int) -> Iterator[Upload]:
+def opened(key: uuid.UUID, user: uuid.UUID) -> Iterator[Upload]:
     """The user's own upload, which no other request has meanwhile."""
     with _making_a_lock:
         lock = _locks.setdefault(key, threading.RLock())
@@ -122,9 +135,9 @@ def opened(key: uuid.UUID, user: int) -> Iterator[Upload]:
         yield find(key, user)
 
 
-def find(key: uuid.UUID, user: int) -> Upload:
+def find(key: uuid.UUID, user: uuid.UUID) -> Upload:
     upload = _read(key)
-    if upload.user != user:
+    if upload.user != str(user):
         raise Gone
     return upload
 

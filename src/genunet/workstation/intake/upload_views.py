@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
-from genunet.workstation.intake import limits, offers, staging
+from genunet.workstation.intake import limits, offers, staging, sweeping
 from genunet.workstation.intake.listing import checked_listing
 from genunet.workstation.models import Role
 from genunet.workstation.patients.forms import picked_patient
@@ -24,7 +24,7 @@ def drop(request: Request) -> HttpResponse:
         audit.record(request.user, "viewed a patient's details", patient)
     context = {
         "patient": patient,
-        "uploads": [upload for upload in staging.uploads() if upload.user == request.user.id],
+        "uploads": [upload for upload in staging.uploads() if upload.user == str(request.user.key)],
         "most_files": f"{limits.MAX_UPLOAD_FILES:,}",
         "most_gb": limits.MAX_UPLOAD_BYTES // 10**9,
     }
@@ -41,7 +41,7 @@ def start(request: Request) -> HttpResponse:
         raise InputError("the list of files cannot be read") from None
     patient = picked_patient(request.GET.get("patient", ""))
     upload = staging.start(
-        request.user.id, checked_listing(files), str(patient.id) if patient else ""
+        request.user.key, checked_listing(files), str(patient.id) if patient else ""
     )
     return JsonResponse({"url": reverse("upload", args=[upload.id]), "batch": limits.BATCH_BYTES})
 
@@ -49,7 +49,7 @@ def start(request: Request) -> HttpResponse:
 @require_POST
 @needs(Role.CLINICIAN)
 def receive(request: Request, upload_id: UUID, offset: int) -> HttpResponse:
-    with staging.opened(upload_id, request.user.id) as upload:
+    with staging.opened(upload_id, request.user.key) as upload:
         upload.receive(offset, _body(request, limits.BATCH_BYTES))
     return JsonResponse({})
 
@@ -57,7 +57,7 @@ def receive(request: Request, upload_id: UUID, offset: int) -> HttpResponse:
 @require_POST
 @needs(Role.CLINICIAN)
 def finish(request: Request, upload_id: UUID) -> HttpResponse:
-    with staging.opened(upload_id, request.user.id) as upload:
+    with staging.opened(upload_id, request.user.key) as upload:
         try:
             upload.finish()
             contents = offers.contents_of(upload)
@@ -69,13 +69,14 @@ def finish(request: Request, upload_id: UUID) -> HttpResponse:
         except Exception:
             offers.discard(upload)
             raise
+        sweeping.note_patients(upload, contents)
     return JsonResponse({"exams": len(contents.offers)})
 
 
 @require_POST
 @needs(Role.CLINICIAN)
 def discard(request: Request, upload_id: UUID) -> HttpResponse:
-    with staging.opened(upload_id, request.user.id) as upload:
+    with staging.opened(upload_id, request.user.key) as upload:
         offers.discard(upload)
     return redirect("import")
 

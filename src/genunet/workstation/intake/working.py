@@ -9,12 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from genunet.errors import cause_of
 from genunet.pipeline.workers import EXAM_LIMIT_SECONDS
-from genunet.workstation.intake import jobs, staging
+from genunet.workstation.intake import jobs
 from genunet.workstation.models import Study
+from genunet.workstation.store.database import OUTAGE
 
 if TYPE_CHECKING:
     from genunet.pipeline.segmenter import Segmenter
@@ -23,12 +24,10 @@ POLL_SECONDS = 0.5
 RENEW_SECONDS = 10
 IDLE_SECONDS = 600
 TOOK_TOO_LONG = 75  # an exit status
-OUTAGE = (OperationalError, InterfaceError)
 
 
 def work(model: Path | None, last_status: int) -> None:
     """Returns when long idle, since only a process's end frees all of a model's memory."""
-    staging.remove_expired()
     worker, last_busy = jobs.worker_name(), time.monotonic()
     while time.monotonic() - last_busy < IDLE_SECONDS:
         try:

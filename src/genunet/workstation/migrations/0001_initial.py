@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                     "last_login",
                     models.DateTimeField(blank=True, null=True, verbose_name="last login"),
                 ),
+                ("key", models.UUIDField(default=uuid.uuid4)),
                 ("username", models.CharField(max_length=64, unique=True)),
                 ("full_name", models.CharField(max_length=128)),
                 (
@@ -117,7 +118,7 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("id_key", models.CharField(max_length=64, null=True, unique=True)),
-                ("search_text", models.CharField(default="", max_length=420)),
+                ("search_text", models.CharField(default="", max_length=520)),
             ],
             options={
                 "indexes": [models.Index(fields=["search_text", "id"], name="patients_by_name")],

@@ -1,5 +1,6 @@
 """Accounts, the ways into them, and the audit trail."""
 
+import uuid
 from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -18,6 +19,7 @@ class Role(models.IntegerChoices):
 class User(AbstractBaseUser):
     """Never deleted, since versions and reports name their authors."""
 
+    key = models.UUIDField(default=uuid.uuid4)  # unlike the id, no other database has it
     username = models.CharField(max_length=64, unique=True)
     full_name = models.CharField(max_length=128)
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)

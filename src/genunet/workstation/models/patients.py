@@ -11,13 +11,14 @@ from django.utils import timezone
 from genunet.workstation.patients import names
 
 SEARCHED_NAME_LENGTH, SEARCHED_ID_LENGTH = 300, 100  # folding can lengthen a text
+RESPELLED_LENGTH = 100
 
 
 def key_of_id(hospital_id: str) -> str | None:
     """A digest, since databases differ in which texts they take for equal."""
     if names.identifies_no_one(hospital_id):
         return None
-    return hashlib.sha256("".join(hospital_id.casefold().split()).encode()).hexdigest()
+    return hashlib.sha256(names.plain_id(hospital_id).encode()).hexdigest()
 
 
 class Patients(models.Manager["Patient"]):
@@ -35,7 +36,7 @@ class Patient(models.Model):
     revision = models.PositiveIntegerField(default=0)  # counts edits, so that a stale one is seen
     # Derived from the above:
     id_key = models.CharField(max_length=64, null=True, unique=True)
-    search_text = models.CharField(max_length=420, default="")
+    search_text = models.CharField(max_length=520, default="")
 
     objects: ClassVar[Patients] = Patients()
 
@@ -52,6 +53,8 @@ class Patient(models.Model):
     def with_keys(self) -> "Patient":
         name = " ".join(names.parts(self.name))[:SEARCHED_NAME_LENGTH]
         number = " ".join(names.parts(self.hospital_id))[:SEARCHED_ID_LENGTH]
-        self.search_text = f"{name}  {number} {names.folded(str(self.birth_date or ''))}"
+        born = names.folded(str(self.birth_date or ""))
+        respelled = " ".join(p for p in names.parts(names.spelled_out(self.name)) if p not in name)
+        self.search_text = f"{name}  {number} {born} {respelled[:RESPELLED_LENGTH]}".rstrip()
         self.id_key = key_of_id(self.hospital_id)
         return self

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from genunet.errors import InputError
 from genunet.workstation.access import audit
-from genunet.workstation.intake import offers, staging
+from genunet.workstation.intake import sweeping
 from genunet.workstation.models import FollowUpChoice, Patient, Study, User
 from genunet.workstation.patients.erasing import erase_deleted
 from genunet.workstation.patients.forms import details_of
@@ -73,15 +73,12 @@ def delete_exam(study: Study, user: User) -> None:
 
 
 def delete_patient(patient: Patient, user: User) -> None:
-    key = str(patient.id)
     with transaction.atomic():
         patient = _locked(patient)
         exams = len(patient.studies.select_for_update().only("id"))  # a job may be storing
         audit.record(user, "deleted a patient", patient, f"exams: {exams}")
         patient.delete()
-    for upload in staging.uploads():
-        if key in (*upload.concerns, *upload.settled.values()):
-            offers.discard(upload)
+    sweeping.remove_orphans()
     erase_deleted()
 
 

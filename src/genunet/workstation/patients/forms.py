@@ -1,17 +1,43 @@
 """What is typed of a patient or an exam."""
 
 import datetime
+from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 
+from genunet.errors import InputError
+from genunet.sources.dates import parse_date
 from genunet.workstation.models import Patient
-from genunet.workstation.patients import names
-from genunet.workstation.patients.dates import TypedDate
+from genunet.workstation.patients import characters, names
 
 SEXES = {"": "Unknown", "F": "Female", "M": "Male", "O": "Other"}
 NAME_LENGTH = 200
 UNREMEMBERED = {"autocomplete": "off", "dir": "auto"}  # a browser keeps what is typed otherwise
+
+
+class VisibleText(forms.CharField):
+    def __init__(self, keep_shaping: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self.keep_shaping = keep_shaping
+
+    def to_python(self, value: Any) -> str:
+        return characters.visible(super().to_python(value) or "", self.keep_shaping)
+
+
+class TypedDate(forms.Field):
+    widget = forms.TextInput({"placeholder": "YYYY-MM-DD", "autocomplete": "off"})
+
+    def to_python(self, value: str | None) -> datetime.date | None:
+        if not (value := characters.visible(value or "")):
+            return None
+        try:
+            day = parse_date(value)
+        except InputError as error:
+            raise ValidationError(f"{error}.") from None
+        if day > datetime.date.today() + datetime.timedelta(days=1):  # it is tomorrow somewhere
+            raise ValidationError("That day has not come yet.")
+        return day
 
 
 class Details(forms.Form):
@@ -21,7 +47,7 @@ class Details(forms.Form):
         max_length=NAME_LENGTH,
         widget=forms.TextInput(UNREMEMBERED | {"placeholder": "Family, Given"}),
     )
-    hospital_id = forms.CharField(
+    hospital_id = VisibleText(
         label="ID", max_length=64, required=False, widget=forms.TextInput(UNREMEMBERED)
     )
     birth_date = TypedDate(required=False)

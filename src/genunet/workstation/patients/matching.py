@@ -15,11 +15,10 @@ def holder_of(hospital_id: str) -> Patient | None:
 def namesakes(given: Patient) -> list[Patient]:
     if names.names_no_one(given.name):
         return []
-    words = names.words(given.name.partition("=")[0])[: search.MAX_WORDS]
-    alike = Patient.objects.filter(search.containing(words))
+    alike = Patient.objects.filter(search.containing(given.name.partition("=")[0]))
     if given.birth_date:
         alike = alike.filter(Q(birth_date=given.birth_date) | Q(birth_date=None))
-    same = [known for known in alike[:MOST_LOOKED_AT] if names.same_name(known.name, given.name)]
+    same = [known for known in alike[:MOST_LOOKED_AT] if _sound_alike(known.name, given.name)]
     return same[:MOST_NAMESAKES]
 
 
@@ -44,3 +43,8 @@ def doubts(known: Patient, given: Patient) -> list[str]:
     if {known.sex, given.sex} == {"F", "M"}:
         found.append("another sex")
     return found
+
+
+def _sound_alike(*both: str) -> bool:
+    """Müller may be Mueller, which is reason to ask but not to merge."""
+    return names.same_name(*both) or names.same_name(*map(names.spelled_out, both))

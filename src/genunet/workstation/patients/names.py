@@ -5,10 +5,18 @@ import unicodedata
 
 from anyascii import anyascii
 
+from genunet.workstation.patients import characters
+
 # Latin and Greek accents, Hebrew points, Arabic vowels; elsewhere a mark is part of the letter.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]")
 _LATIN = re.compile("[\u00c0-\u02ff]")
-_UNSPOKEN = re.compile("[\\s.'`\\-\u00ad\u200b-\u200f\u2010-\u2019\u202a-\u202e\ufeff]")
+_UNSPOKEN = re.compile("[\\s.'`\\-\u2018\u2019]")
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+# Cyrillic and Greek letters whose capitals look Latin, and what a Japanese keyboard's hyphen gives.
+_LOOKALIKES = str.maketrans(
+    "авекмнорстухіјѕαβεζηικμνορτυχー",
+    "abekmhopctyxijsabezhikmnoptyx-",
+)
 _PLACEHOLDER = (
     r"anon|anonym(ous|e|o|i[sz]ed|isiert|ise)?|deid(entified)?|unknown|unbekannt|inconnu|"
     r"removed|redacted|hidden|none|null|empty|blank|dummy|default|test|temp|trauma|emergency|"
@@ -19,9 +27,19 @@ _COUNTING = "1234567890"
 
 def folded(text: str) -> str:
     """Without case, accents, spaces, hyphens, dots and apostrophes."""
-    apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    apart = unicodedata.normalize("NFKD", characters.plain(text).casefold())
     plain = _LATIN.sub(lambda letter: anyascii(letter[0]).lower(), _ACCENTS.sub("", apart))
     return unicodedata.normalize("NFC", _UNSPOKEN.sub("", plain))
+
+
+def spelled_out(text: str) -> str:
+    """As systems without accents write Müller: Mueller."""
+    return unicodedata.normalize("NFC", text).lower().translate(_SPELLED_OUT)
+
+
+def plain_id(hospital_id: str) -> str:
+    """The same for all IDs that look alike, whatever their case and spaces."""
+    return characters.plain(hospital_id).casefold().translate(_LOOKALIKES).replace(" ", "")
 
 
 def words(text: str) -> list[str]:
@@ -35,6 +53,7 @@ def parts(name: str) -> list[str]:
 
 def shown_name(name: str) -> str:
     """From DICOM's Family^Given^Middle, which may be repeated after = in other scripts."""
+    name = characters.visible(name, keep_shaping=True)
     scripts = (group.strip("^ ").replace("^", ", ", 1) for group in name.split("="))
     return " ".join(" = ".join(filter(None, scripts)).replace("^", " ").split())
 
@@ -58,7 +77,7 @@ def names_no_one(name: str) -> bool:
 
 def identifies_no_one(hospital_id: str) -> bool:
     """As a blank, "ANON", "000000" and "123456789" do."""
-    digits = "".join(re.findall(r"\d", hospital_id))
+    digits = "".join(re.findall(r"\d", characters.plain(hospital_id)))
     made_up = not digits.strip("0") or digits in (_COUNTING, _COUNTING[:-1], "9" * 9)
     return made_up and names_no_one(hospital_id)
 

@@ -6,8 +6,9 @@ from datetime import date
 from django.db.models import Count, Max, Q, QuerySet
 
 from genunet.errors import InputError
+from genunet.sources.dates import date_periods
 from genunet.workstation.models import Patient, Study, key_of_id
-from genunet.workstation.patients import dates, names
+from genunet.workstation.patients import names
 
 MAX_QUERY_LENGTH, MAX_WORDS = 200, 12
 MOST_WORDS_IN_A_DATE = 3
@@ -35,18 +36,24 @@ def matching(query: str) -> QuerySet[Patient]:
     return Patient.objects.filter(*_conditions(typed)).order_by("search_text", "id")
 
 
-def containing(words: list[str]) -> Q:
-    return Q(*(Q(search_text__contains=word) for word in words))
+def containing(text: str) -> Q:
+    """Each word, with its accents either dropped or spelled out."""
+    spellings = zip(names.words(text), names.words(names.spelled_out(text)), strict=False)
+    either = [
+        Q(*(Q(search_text__contains=word) for word in set(both)), _connector=Q.OR)
+        for both in spellings
+    ]
+    return Q(*either[:MAX_WORDS])
 
 
 def _conditions(typed: list[str]) -> Iterator[Q]:
     """What reads as a date may also be a name or an ID, as "May 2019" and "19560312" can."""
     while typed:
         counts = range(MOST_WORDS_IN_A_DATE, 1, -1)
-        count = next((n for n in counts if dates.periods(" ".join(typed[:n]))), 1)
+        count = next((n for n in counts if date_periods(" ".join(typed[:n]))), 1)
         text, typed = " ".join(typed[:count]), typed[count:]
-        condition = containing(names.words(text))
-        for first, last in dates.periods(text):
+        condition = containing(text)
+        for first, last in date_periods(text):
             condition |= _dated(first, last)
         yield condition
 

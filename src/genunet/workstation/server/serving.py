@@ -14,6 +14,7 @@ from django.core.management import call_command
 from genunet.errors import UsageError
 from genunet.workstation import folder
 from genunet.workstation.site import Site
+from genunet.workstation.store import last_served
 from genunet.workstation.store.database import connected
 from genunet.workstation.store.schema import migrate, run
 
@@ -40,13 +41,15 @@ def serve(
         site.configure()
         with connected(site.database_url, site.folder):
             link = _prepare(site, demo, say)
+        last_served.remember(site.folder, site.database_url)
         # These import the models, which exist only now.
+        from genunet.workstation.intake.sweeping import sweeping
         from genunet.workstation.intake.worker import running
         from genunet.workstation.server.web import web_server
 
         loopback = "::1" if listener.family == socket.AF_INET6 else "127.0.0.1"
         server = web_server(site, listener, proxy_address or loopback)
-        with running(site):
+        with running(site), sweeping():
             _announce(site, link, say)
             if browser:  # in a thread, as some browsers return only when they are closed
                 opening = [link or site.address]

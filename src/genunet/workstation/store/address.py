@@ -46,7 +46,7 @@ def read_url(url: str) -> Address:
     if not parts or not 0 < (port := int(parts["port"] or 3306)) < 2**16:
         raise UsageError(
             "the database's URL must read mysql://USER:PASSWORD@HOST[:PORT]/DATABASE "
-            "(or mariadb://); leave it out for SQLite in the --data folder"
+            "(or mariadb://); sqlite names the --data folder's own"
         )
     name, user, password = (_decoded(parts[part] or "") for part in ("name", "user", "password"))
     host = _decoded(parts["ipv6"] or parts["host"])

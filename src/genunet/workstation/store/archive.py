@@ -14,7 +14,7 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from genunet.errors import InputError, LaterFormatError, UsageError
+from genunet.errors import GenunetError, InputError, LaterFormatError, UsageError
 from genunet.files import replacing
 
 FORMAT = "genunet-backup"
@@ -28,6 +28,13 @@ def damaged(path: Path) -> InputError:
 
 
 def write(path: Path, header: dict[str, Any], records: Iterable[Any]) -> None:
+    try:
+        _write(path, header, records)
+    except OSError as error:
+        raise GenunetError(f"cannot write the backup {path}: {error.strerror}") from None
+
+
+def _write(path: Path, header: dict[str, Any], records: Iterable[Any]) -> None:
     digest, encode = hashlib.sha256(), json.JSONEncoder(default=_portable).encode
     with replacing(path) as partial:
         partial.touch(0o600)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import pymysql
-from django.db import Error, connection
+from django.db import Error, InterfaceError, OperationalError, connection
 from pymysql.constants import CR, ER
 
 from genunet.errors import GenunetError, UsageError
 from genunet.workstation.folder import SQLITE_FILE
 from genunet.workstation.store.address import Address, is_loopback, read_url
 
+OUTAGE = (OperationalError, InterfaceError)
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 300
 TLS_MODES = ("disabled", "preferred", "required", "verify_ca", "verify_identity")
