@@ -5,7 +5,7 @@ import { drawnSlices, gaps } from "../editing/between.ts";
 import { type Exam, version } from "./exam.ts";
 import { brushMm, fillBetween } from "./painting.ts";
 import { save } from "./saving.ts";
-import { attempt, say } from "./status.ts";
+import { attempt, say, withdraw } from "./status.ts";
 import { upload } from "./upload.ts";
 import { showUnsaved } from "./volumes.ts";
 
@@ -15,8 +15,14 @@ export const mayEdit = ({ draft }: Exam) => "isNewest" in version() || draft.uns
 export function controlCorrecting(exam: Exam): void {
   const size = one<HTMLInputElement>("#brush-size");
   const actions: Record<string, () => unknown> = {
-    undo: () => exam.draft.undo(),
-    redo: () => exam.draft.redo(),
+    undo() {
+      exam.draft.undo();
+      withdraw("error");
+    },
+    redo() {
+      exam.draft.redo();
+      withdraw("error");
+    },
     fill: () => fillBetween(exam),
     smaller: () => size.stepDown(),
     larger: () => size.stepUp(),

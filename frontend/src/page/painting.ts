@@ -9,7 +9,7 @@ import { piecesAt } from "../editing/pieces.ts";
 import { colorsByValue } from "../imaging/regions.ts";
 import type { Exam } from "./exam.ts";
 import { millilitres } from "./volumes.ts";
-import { say } from "./status.ts";
+import { say, withdraw } from "./status.ts";
 
 const ERASED = 0;
 
@@ -42,6 +42,7 @@ function brush(exam: Exam, valueNow: () => number): Tool {
   return (tile, start) => {
     const [value, { slice }] = [valueNow(), tile];
     if (!isInView(exam, tile, value)) return;
+    withdraw("warning", "error");
     const stroke = { slice, value, pixels: new Set<number>() };
     const [set, allows] = [exam.draft.begin({ stroke }), limits(exam, value)];
     let last = tile.voxelAt(start);

@@ -21,12 +21,16 @@ async function askNewest(): Promise<Newest> {
   return newest;
 }
 
-export async function post(url: string, fields: Record<string, string | number | Blob>): Promise<Response> {
+export async function post(url: string, form: FormData): Promise<Response> {
   await askNewest();
+  return ask(url, form);
+}
+
+function formOf(fields: Record<string, string | number | Blob>): FormData {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields))
     form.set(name, value instanceof Blob ? value : String(value));
-  return ask(url, form);
+  return form;
 }
 
 const isConflict = (error: unknown) => error instanceof Refusal && error.status === CONFLICT;
@@ -38,7 +42,9 @@ export async function save(exam: Exam, basedOn: number | string = version().numb
   const voxels = await through(new CompressionStream("gzip"), sent).blob();
   try {
     exam.showPanel(
-      await readPanel(await post(settings.urls.save, { voxels, based_on: basedOn, note: note.value })),
+      await readPanel(
+        await post(settings.urls.save, formOf({ voxels, based_on: basedOn, note: note.value })),
+      ),
     );
   } catch (error) {
     if (isConflict(error)) return settleConflict(exam);
@@ -49,24 +55,34 @@ export async function save(exam: Exam, basedOn: number | string = version().numb
   say(`Saved as version ${version().number}.`, "success");
 }
 
+export function chooseInConflict(cause: string): Promise<string> {
+  one("#conflict-cause").textContent = cause;
+  return choose("#conflict");
+}
+
+export const clashing = (clashes: number) =>
+  clashes ? ` You both changed ${clashes} voxels, and those now hold your choice.` : "";
+
 async function settleConflict(exam: Exam): Promise<void> {
   const { number, author, time } = await askNewest();
-  one("#conflict-cause").textContent =
-    `${author} saved version ${number} at ${time}, while you were editing.`;
-  const choice = await choose("#conflict");
+  const choice = await chooseInConflict(
+    `${author} saved version ${number} at ${time}, while you were editing.`,
+  );
   if (choice === "mine") return save(exam, number);
   if (choice !== "both") return say("Your changes are not saved.", "warning");
   const theirs = await exam.fetchVersion(number);
   const { draft, clashes } = exam.draft.onTopOf(theirs.labels);
   theirs.show(draft);
-  const clashing = clashes ? ` You both changed ${clashes} voxels, and those now hold your choice.` : "";
-  say(`Your changes now lie on version ${number}.${clashing} Check the result, then save.`, "warning");
+  say(
+    `Your changes now lie on version ${number}.${clashing(clashes)} Check the result, then save.`,
+    "warning",
+  );
 }
 
 export function controlVersions(exam: Exam): void {
   const change = async (url: string) => {
     try {
-      return await readPanel(await post(url, { based_on: version().newest }));
+      return await readPanel(await post(url, formOf({ based_on: version().newest })));
     } catch (error) {
       if (isConflict(error)) await exam.showVersion(version().number); // its list now has the newer one
       throw error;

@@ -18,6 +18,11 @@ export function say(text: string, tone: "" | "success" | "warning" | "error" = "
   if (text && (tone === "" || tone === "success")) timer = setTimeout(() => say(""), SHOWN_MS);
 }
 
+/** What was said of the outline no longer holds. */
+export function withdraw(...kept: ("warning" | "error")[]): void {
+  if (!kept.some((tone) => one("#status").classList.contains(tone))) say("");
+}
+
 /** Do something that asks the server, one thing at a time, and tell why if it fails. */
 export async function attempt(work: () => Promise<unknown>, failed = ""): Promise<void> {
   if (isBusy) return;

@@ -20,11 +20,25 @@ _ANATOMICAL_SPACE = rb"(?im)^space: *(ras|las|lps|(right|left)-(anterior|posteri
 
 
 def read_itk(path: Path) -> Volume:
+    with _reader(path) as reader:
+        if reader.GetNumberOfComponents() != 1:
+            raise InputError("is not a 3D volume with one value per voxel")
+        return _volume(reader)
+
+
+def read_itk_layers(path: Path) -> tuple[Volume, dict[str, str]]:
+    """A volume that may have layers, which come last, and its header's fields."""
+    with _reader(path) as reader:
+        fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+        # SimpleITK passes bytes that are not UTF-8 as surrogates, which no page or log can hold.
+        return _volume(reader), {k: v.encode(errors="replace").decode() for k, v in fields.items()}
+
+
+def _volume(reader: Any) -> Volume:
     import SimpleITK as sitk
 
-    with _reader(path) as reader:
-        affine = _grid(reader).affine
-        return Volume(sitk.GetArrayFromImage(reader.Execute()).T, affine)
+    affine = _grid(reader).affine
+    return Volume(sitk.GetArrayFromImage(reader.Execute()).swapaxes(0, 2), affine)
 
 
 @contextmanager
@@ -62,10 +76,11 @@ def _check_header(start: bytes, is_nrrd: bool) -> None:
 
 
 def _grid(reader: Any) -> Grid:
-    if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
-        raise InputError("is not a 3D volume with one value per voxel")
+    if reader.GetDimension() != 3:
+        raise InputError("is not a 3D volume")
     affine = np.eye(4)
     affine[:3, :3] = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
     affine[:3, 3] = reader.GetOrigin()
     affine[:2] *= -1  # ITK's world is LPS
-    return Grid(checked_shape(reader.GetSize(), affine), affine)
+    shape = checked_shape((*reader.GetSize(), reader.GetNumberOfComponents()), affine)
+    return Grid(shape[:3], affine)

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
 from genunet.errors import InputError
 from genunet.imaging import labels as schemes
-from genunet.imaging.labels import UNDIVIDED_VALUE, Labels, LabelScheme, Tissue
-from genunet.imaging.volume import Volume, Voxels
+from genunet.imaging.labels import UNDIVIDED_VALUE, LabelScheme, Tissue
+from genunet.imaging.volume import Volume
 from genunet.sources import dataset_json
-from genunet.sources.volume_files import read_volume, stem_of
+from genunet.sources.segments import Segmentation, read_segmentation
+from genunet.sources.volume_files import stem_of
 
 POST_TREATMENT_SHAPE = [182, 182, 218]
 DESCRIPTION_LEVELS = 2  # dataset.json lies beside the file or one folder up
@@ -44,12 +43,28 @@ class LabelFile:
 
     def read(self) -> Volume:
         """The labels as `Tissue` values."""
-        volume = read_volume(self.path).volume
-        if volume.voxels.ndim != 3:
-            raise InputError(f"{self.path.name} has several channels; labels need one")
-        values = _whole_numbers(volume.voxels, self.path)
-        present = set(np.unique(values.T[values.T > 0]).tolist())
-        return Volume(self._scheme(present, values.shape).decode(values), volume.affine)
+        found = read_segmentation(self.path)
+        return found.painted(self.tissues(found))
+
+    def tissues(self, found: Segmentation) -> list[Tissue]:
+        """Of each segment. Their names come before any scheme, since 3D Slicer renumbers them."""
+        named = found.named_tissues()
+        known = [tissue for tissue in named if tissue is not None]
+        if len(known) == len(named):
+            return known
+        if known or found.layers.voxels.shape[3] > 1:
+            unclear = found.segments[named.index(None)]
+            raise InputError(
+                f"{self.path.name} has a segment, {unclear.name or unclear.value!r}, that names no "
+                "tissue; call each edema, necrosis, enhancing tumor or background"
+            )
+        file = self
+        if found.names:  # so the numbering that the file's name suggests may be gone
+            described = tuple(s for s in self.layout if s.name not in schemes.SCHEMES)
+            file = replace(self, layout=described, by_ending=False)
+        values = [segment.value for segment in found.segments]
+        scheme = file._scheme(set(values), found.layers.grid.shape)
+        return [scheme.tissues[value] for value in values]
 
     def _scheme(self, present: set[int], shape: tuple[int, ...]) -> LabelScheme:
         layout = self.layout
@@ -142,14 +157,3 @@ def _named_schemes(path: Path, patterns: Layouts) -> tuple[LabelScheme, ...]:
         if re.search(pattern, stem, re.IGNORECASE):
             return allowed
     return ()
-
-
-def _whole_numbers(voxels: Voxels, path: Path) -> Labels:
-    if voxels.dtype.kind == "f":
-        rounded = np.rint(voxels)
-        if not np.abs(voxels - rounded).max() <= 0.01:  # written so that NaN fails too
-            raise InputError(f"{path.name} holds fractions or NaN; labels are whole numbers")
-        voxels = rounded
-    if voxels.min() < 0 or voxels.max() > 255:
-        raise InputError(f"{path.name} holds values outside 0 to 255, so it is no label file")
-    return voxels.astype(np.uint8, copy=False)

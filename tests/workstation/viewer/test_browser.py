@@ -88,6 +88,13 @@ def save(page, number):
     expect(page.locator("#status")).to_contain_text(f"Saved as version {number}")
 
 
+def upload(page, desk, voxels, name):
+    image = nib.Nifti1Image(voxels, nib.as_closest_canonical(desk.stored()).affine)
+    page.click("[data-edit=upload]")
+    page.set_input_files("#upload-file", {"name": name, "mimeType": "", "buffer": image.to_bytes()})
+    page.click("#upload .primary")
+
+
 def changed_places(desk, before, after):
     old, new = desk.stored(before), desk.stored(after)
     return nib.affines.apply_affine(new.affine, np.argwhere(old.get_fdata() != new.get_fdata()))
@@ -180,7 +187,10 @@ def test_threshold_fill_and_removal_reach_the_stored_mask(page, desk, landmarks)
 
     press(page, "d")
     page.mouse.click(*spot)
-    settle(page)
+    expect(page.locator("#status")).to_contain_text("Removed a lesion")
+    press(page, "Control+z")
+    assert page.locator("#status").is_hidden()
+    press(page, "Control+y")
     save(page, 4)
     assert np.array_equal(desk.shown(4), desk.shown(1))
 
@@ -196,13 +206,8 @@ def test_threshold_fill_and_removal_reach_the_stored_mask(page, desk, landmarks)
 def test_edits_outlive_failures_and_anothers_save(page, desk, signed_in, live_url):
     mine, theirs = desk.shown(), desk.shown()
     mine[20, 40, 14:17], theirs[22, 50, 14:17] = 3, 2
-    image = nib.Nifti1Image(mine, nib.as_closest_canonical(desk.stored()).affine)
-    page.click("[data-edit=upload]")
-    file = {"name": "mask.nii", "mimeType": "", "buffer": image.to_bytes()}
-    page.set_input_files("#upload-file", file)
-    page.click("#upload .primary")
-    expect(page.locator("#upload-fault")).to_contain_text("choose the label scheme")
-    page.select_option("#upload-scheme", "genunet")
+    upload(page, desk, mine, "mask.nii")
+    expect(page.locator("#upload-tissues select")).to_have_count(3)
     page.click("#upload .primary")
     expect(page.locator("[data-edit=save]")).to_be_enabled()
     expect(page.locator("[data-confirm]")).to_be_hidden()
@@ -228,6 +233,40 @@ def test_edits_outlive_failures_and_anothers_save(page, desk, signed_in, live_ur
     expect(page.locator("#status")).to_contain_text("now lie on version 2")
     save(page, 3)
     assert np.array_equal(desk.shown(3), np.maximum(mine, theirs))
+
+
+def test_an_upload_keeps_newer_work_and_warns_by_region(page, desk):
+    mine, theirs = desk.shown(), desk.shown()
+    mine[20, 40, 14:17], theirs[22, 50, 14:17] = 3, 2
+    desk.save(theirs)
+    page.reload()
+    expect(page.locator("#viewer")).not_to_have_class(re.compile("loading"))
+    upload(page, desk, mine, f"{desk.study.code}-v1-labels.nii")
+    expect(page.locator("#conflict")).to_contain_text("an edit of version 1")
+    page.click("#conflict [value=both]")
+    expect(page.locator("#status")).to_contain_text("now lie on version 2")
+    save(page, 3)
+    assert np.array_equal(desk.shown(3), np.maximum(mine, theirs))
+
+    upload(page, desk, desk.shown(3), "mask.nii")
+    page.locator("#upload-tissues select").last.select_option("1")  # enhancing, as core
+    page.click("#upload .primary")
+    expect(page.locator("#status")).to_contain_text(re.compile(r"enhancing from .* \(Dice 0.00"))
+    assert "whole tumor" not in page.locator("#status").inner_text()
+
+
+def test_a_narrow_window_shows_the_whole_bar_and_pans(page, landmarks):
+    page.set_viewport_size({"width": 1024, "height": 700})
+    press(page, "x", "i", "o")
+    assert page.locator("#display").evaluate("(bar) => bar.scrollWidth <= bar.clientWidth")
+    page.evaluate(JUMP, landmarks[0].tolist())
+    drag(page, (300, 300), (400, 360), "right")
+    before = spots(page, MAIN, white).mean(0)
+    press(page, "p")
+    drag(page, (300, 300), (260, 325))
+    press(page, "r")
+    drag(page, (60, 500), (120, 500))  # its button appears, and must not move the image
+    assert spots(page, MAIN, white).mean(0) - before == pytest.approx((-40, 25), abs=1.5)
 
 
 def test_a_ruler_gives_the_distance_in_the_world(page, desk, landmarks):

@@ -1,3 +1,4 @@
+import re
 from itertools import permutations, product
 
 import nibabel as nib
@@ -11,12 +12,18 @@ from genunet.imaging.exam import Sequence
 pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
-def upload(desk, image, name="mask.nii", scheme=""):
-    """The labels that the viewer gets, or the refusal."""
+def post(desk, image, name="mask.nii", tissues=()):
     content = image if isinstance(image, bytes) else image.to_bytes()
-    answer = desk.post("upload", file=SimpleUploadedFile(name, content), scheme=scheme)
+    return desk.post("upload", file=SimpleUploadedFile(name, content), tissues=tissues)
+
+
+def upload(desk, *arguments, **fields):
+    """The labels that the viewer gets, or the refusal, or the tissues that a question suggests."""
+    answer = post(desk, *arguments, **fields)
     if answer.status_code == 400:
         return answer.json()["error"]
+    if "Mask-Origin" not in answer:
+        return [int(value) for value in re.findall(r'value="(\d)" selected', answer.text)]
     return np.asarray(desk.read(answer.content).dataobj)
 
 
@@ -36,8 +43,8 @@ def test_a_mask_saved_another_way_is_the_same_mask(desk, tmp_path):
         *(upload(desk, mask.as_reoriented(np.transpose(turn)), own_name) for turn in turns[::5]),
         upload(desk, like(mask, voxels * 0.99999).slicer[box], own_name),
         upload(desk, like(mask, np.where(voxels == 3, 4, voxels)), "case_seg.nii"),
-        upload(desk, like(mask, np.choose(voxels.astype(int), [0, 2, 1, 3])), scheme="decathlon"),
-        upload(desk, (tmp_path / "a.nrrd").read_bytes(), "Segmentation.seg.nrrd", "genunet"),
+        upload(desk, like(mask, np.choose(voxels.astype(int), [0, 2, 1, 3])), tissues=[2, 1, 3]),
+        upload(desk, (tmp_path / "a.nrrd").read_bytes(), "Segmentation.seg.nrrd", [1, 2, 3]),
     ):
         assert np.array_equal(found, desk.shown())
     assert desk.study.versions.count() == 1
@@ -47,22 +54,22 @@ def test_masks_of_other_grids_and_exams_are_refused(desk, new_desk):
     mask = desk.stored()
 
     def moved(matrix):
-        return upload(desk, like(mask, affine=mask.affine @ matrix), scheme="genunet")
+        return upload(desk, like(mask, affine=mask.affine @ matrix), tissues=[1, 2, 3])
 
     other = new_desk()
     other.save(np.roll(other.shown(), 3, axis=1))
     for refusal, cause in (
-        (upload(desk, mask), "holds the labels [1, 2, 3]; choose the label scheme"),
+        (upload(desk, mask, tissues=[1, 2]), "a tissue for each value"),
         (moved(nib.affines.from_matvec(np.eye(3), [0.4, 0, 0])), "another grid"),
         (moved(np.diag([1, 1, 1.1, 1])), "another grid"),
         (moved(nib.affines.from_matvec(np.eye(3), [60, 0, 0])), "outside the exam's scans"),
         (upload(desk, like(mask, affine=np.diag([2.2, 4.5, 2.6, 1])), "a-seg.nii"), "another grid"),
         (upload(desk, mask, f"{other.study.code}.nii"), "another exam"),
-        (upload(desk, other.stored(), scheme="genunet"), "another exam"),
+        (upload(desk, other.stored(), tissues=[1, 2, 3]), "another exam"),
         (upload(desk, like(mask, mask.get_fdata() / 2)), "fractions"),
         (upload(desk, mask.to_bytes()[:999]), "truncated"),
         (upload(desk, mask, "mask.png"), "must be a"),
-        (upload(desk, mask, scheme="mine"), "scheme"),
+        (upload(desk, mask, tissues=["mine"]), "tissues"),
     ):
         assert cause in refusal
 
@@ -70,6 +77,43 @@ def test_masks_of_other_grids_and_exams_are_refused(desk, new_desk):
 def test_an_exam_of_few_sequences_takes_only_what_it_can_assess(new_desk):
     flair, t1ce = new_desk(Sequence.FLAIR), new_desk(Sequence.T1CE)
     box = np.zeros(flair.stored().shape)
-    box[30:40, 10:14, 20:30] = 1
+    box[flair.stored().get_fdata() > 0] = 1
     assert set(np.unique(upload(flair, like(flair.stored(), box)))) == {0, 5}
-    assert "'Edema'" in upload(t1ce, like(t1ce.stored(), 2 * box), scheme="brats2023")
+    assert "'Edema'" in upload(t1ce, like(t1ce.stored(), 2 * box), tissues=[2])
+
+
+def test_renumbered_values_are_read_by_name_or_asked_about(desk, tmp_path):
+    mask, name = desk.stored(), f"{desk.study.code}-v1-labels"
+    for values in ([3, 1, 2], [2, 1, 3], [1, 3, 2], [30, 10, 20]):
+        renumbered = like(mask, np.choose(mask.get_fdata().astype(int), [0, *values]))
+        suggested = upload(desk, renumbered, f"{name}.nii")
+        assert suggested == [values.index(value) + 1 for value in sorted(values)]
+        assert np.array_equal(upload(desk, renumbered, f"{name}.nii", suggested), desk.shown())
+
+    renumbered.to_filename(tmp_path / "a.nii")
+    image = sitk.ReadImage(tmp_path / "a.nii")
+
+    def named(*names):
+        for n, (value, segment) in enumerate(zip(values, names, strict=True)):
+            image.SetMetaData(f"Segment{n}_Name", segment)
+            image.SetMetaData(f"Segment{n}_LabelValue", str(value))
+        sitk.WriteImage(image, tmp_path / "a.nrrd")
+        return upload(desk, (tmp_path / "a.nrrd").read_bytes(), f"{name}.seg.nrrd")
+
+    assert np.array_equal(named("Necrosis", "Edema", "Enhancing tumor"), desk.shown())
+    assert named("Segment_1", "Segment_2", "Segment_3") == [2, 3, 1]
+    assert named("Necrosis", "Enhancing tumor", "Edema") == [3, 2, 1]
+
+
+def test_the_version_that_a_file_came_from_is_found(desk):
+    first, voxels = desk.stored(), desk.shown()
+    voxels[20:23, 40:43, 14:17] = 3
+    desk.save(voxels)
+
+    def origin(image, name):
+        return int(post(desk, image, name, [1, 2, 3])["Mask-Origin"])
+
+    assert origin(first, "mask.nii") == origin(first, f"{desk.study.code}-v9.nii") == 1
+    assert origin(desk.stored(), "mask.nii") == origin(first, f"{desk.study.code}-v2.nii") == 2
+    desk.post("1/restore", based_on=2)
+    assert origin(first, f"{desk.study.code}-v1-labels.nii") == 3

@@ -6,16 +6,19 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
+from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from genunet.errors import InputError
+from genunet.imaging.labels import Tissue, tissues_for
 from genunet.workstation.access.roles import Request, needs
 from genunet.workstation.models import Role
 from genunet.workstation.store import masks
 from genunet.workstation.templatetags.formats import moment
 from genunet.workstation.viewer import corrections
+from genunet.workstation.viewer.meanings import NAMES, MeaningInDoubt
 from genunet.workstation.viewer.pages import find_version, render_panel
-from genunet.workstation.viewer.uploads import UPLOAD_SCHEMES, read_upload
+from genunet.workstation.viewer.uploads import read_upload
 
 
 class Change(forms.Form):
@@ -29,7 +32,11 @@ class Drawing(Change):
 
 class Upload(forms.Form):
     file = forms.FileField()
-    scheme = forms.ChoiceField(choices=[(name, name) for name in UPLOAD_SCHEMES], required=False)
+    tissues = forms.TypedMultipleChoiceField(
+        choices=[(tissue.value, name) for tissue, name in NAMES.items()],
+        coerce=lambda value: Tissue(int(value)),
+        required=False,
+    )
 
 
 def _posted(kind: type[forms.Form], request: Request) -> dict[str, Any]:
@@ -59,10 +66,16 @@ def save(request: Request, study_id: UUID) -> HttpResponse:
 @require_POST
 @needs(Role.CLINICIAN)
 def upload(request: Request, study_id: UUID) -> HttpResponse:
-    """Stores nothing: the viewer shows the labels, and the clinician saves them."""
+    """Stores nothing. It answers with labels for the clinician to save, or with a question."""
     study, posted = find_version(study_id).study, _posted(Upload, request)
-    labels = read_upload(study, posted["file"], posted["scheme"])
-    return HttpResponse(masks.labels_bytes(labels), "application/gzip")
+    try:
+        labels, origin = read_upload(study, posted["file"], posted["tissues"])
+    except MeaningInDoubt as doubt:
+        choices = [(t, NAMES[t]) for t in (*tissues_for(study.regions), Tissue.BACKGROUND)]
+        context = {"rows": doubt.rows, "choices": choices}
+        return render(request, "workstation/viewer/tissues.html", context)
+    headers = {"Mask-Origin": str(origin)}
+    return HttpResponse(masks.labels_bytes(labels), "application/gzip", headers=headers)
 
 
 @require_POST

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from genunet.imaging.labels import LabelScheme, Region, Tissue, tissues_for
+from genunet.imaging.labels import Region, Tissue, tissues_for
 from genunet.results.preview import COLORS, REGION_NAMES, TISSUE_NAMES
 from genunet.workstation.models import MaskVersion, Study
 from genunet.workstation.store.masks import STORED_SCHEME
-from genunet.workstation.viewer.uploads import UPLOAD_SCHEMES
 
 LISTED_LESIONS = 50
 DOWNLOADS = {"nifti": "NIfTI", "csv": "CSV"}
@@ -73,11 +72,4 @@ def controls(study: Study) -> dict[str, Any]:
             {"value": values[t], "title": TISSUE_NAMES[t], "color": color(t)}
             for t in sorted(tissues, reverse=True)
         ],
-        "schemes": {name: _meanings(scheme) for name, scheme in UPLOAD_SCHEMES.items()},
     }
-
-
-def _meanings(scheme: LabelScheme) -> str:
-    words = {Tissue.BACKGROUND: "cavity", Tissue.UNDIVIDED: "not subdivided"}
-    meanings = sorted(scheme.tissues.items())
-    return ", ".join(f"{value} {words.get(t, t.name.lower())}" for value, t in meanings)
