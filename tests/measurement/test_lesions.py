@@ -44,8 +44,8 @@ def test_each_lesion_has_its_own_volumes_center_side_and_position(brain):
     assert (large.center_mm, small.center_mm) == ((30, 40, 10), (-30, -40, -24))
     assert (large.side, small.side) == ("right", "left")
     assert (large.position.right_mm, small.position.right_mm) == pytest.approx((30, -30), abs=2)
-    assert large.position.words.startswith("front third")
-    assert small.position.words == "back third of the brain's length, lower third of its height"
+    assert large.position.words.startswith("anterior")
+    assert small.position.words == "posterior, inferior"
 
 
 @pytest.mark.parametrize(

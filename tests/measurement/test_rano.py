@@ -29,7 +29,16 @@ def burden(lesions, sequence):
             a, b, *ml = lesion
             ml = ml[0] if ml else round((a * b) ** 1.5 / 2000, 6)
             foci.append(
-                Focus(ml, a, b, b >= 10, (40 * place, 0, 0), None, np.array([[20 * place, 0, 0]]))
+                Focus(
+                    ml,
+                    a,
+                    b,
+                    b >= 10,
+                    (40 * place, 0, 0),
+                    None,
+                    np.array([[20 * place, 0, 0]]),
+                    9 - place,
+                )
             )
     foci.sort(key=lambda f: (not f.measurable, -f.longest_mm * f.perpendicular_mm))
     return Burden(sequence, 1.0, FIELD, foci)
@@ -103,14 +112,19 @@ def test_categories(lesions, expected):
 def test_the_arithmetic_can_be_checked_by_hand():
     text = last_text(series([(40, 30, 20), (12, 10, 1)], [(*A, 4)], [(25, 19.9, 5.59)]))
     for part in (
-        "Target lesion 1: 40.0 x 30.0 = 1200 mm² at the baseline; 25.0 x 19.9 = 497.5 mm² now.",
-        "Target lesion 2: 12.0 x 10.0 = 120 mm² at the baseline; gone now.",
+        "Target lesion 9 [A]: 40.0 x 30.0 = 1200 mm² at the baseline; 25.0 x 19.9 = 497.5 mm² now.",
+        "Target lesion B: 12.0 x 10.0 = 120 mm² at the baseline; gone now.",
         "Sum of products: 497.5 mm². Against 1320 mm² at the baseline: -62.3%",
         "Against 400 mm² at the nadir of 2025-03-02: +24.3%",
-        "Against 4 mL at the nadir of 2025-03-02: +39.7%",
+        "Against 4.00 mL at the nadir of 2025-03-02: +39.7%",
         "steroids",
     ):
         assert part in text.replace("\N{MULTIPLICATION SIGN}", "x")
+
+
+def test_volumes_have_one_decimal_where_that_bears_the_arithmetic_out():
+    assert "12.2 mL. Against 18.0 mL" in last_text(series([(*A, 17.951)], [(*A, 12.209)]))
+    assert "0.26 mL. Against 0.54 mL" in last_text(series([(*A, 0.54)], [(*A, 0.26)]))
 
 
 def test_a_percentage_never_shows_a_threshold_that_is_not_reached():

@@ -122,6 +122,6 @@ def test_a_clinical_glioma_is_right_frontal(data):
     lesions = find_lesions(labels, Volume(t1ce.voxels != 0, t1ce.affine))
     lesion = lesions[0]
     assert lesion.side == "right"
-    assert lesion.position.words.startswith("front third")
+    assert lesion.position.words.startswith("anterior")
     for region, ml in (("whole_tumor", 30.2), ("enhancing", 6.8)):
         assert sum(one.volumes_ml[region] for one in lesions) == pytest.approx(ml, abs=0.06)

@@ -13,6 +13,7 @@ from genunet.measurement.change.comparison import compare_visits
 from genunet.measurement.change.rano import PRODUCTS
 from genunet.measurement.change.survey import Disease, survey_outline
 from genunet.measurement.change.visits import IN_PLACE, Registration, Visit
+from genunet.measurement.lesions import find_lesions
 from genunet.preprocessing.registration.poses import rigid
 
 
@@ -91,9 +92,9 @@ def test_lesions_split_merge_vanish_return_and_appear():
         drawn(ball(-25, 16), ball(21, 4), ball(40, 4)),
     )
     assert story(found) == {
-        "1": ["split", "merged"],
-        "2": ["vanished", "returned"],
-        "3": [None, "new"],
+        "A": ["split", "merged"],
+        "B": ["vanished", "returned"],
+        "C": [None, "new"],
     }
     both_pieces = found.rows[1].assessment.reading.courses[PRODUCTS].from_baseline.after
     assert float(both_pieces) == pytest.approx(2 * 12 * 12, rel=0.1)
@@ -101,21 +102,21 @@ def test_lesions_split_merge_vanish_return_and_appear():
 
 def test_lesions_that_grow_together_become_one_but_neighbors_do_not():
     apart = drawn(ball(-12, 10), ball(11, 8))
-    assert story(compare(apart, apart, drawn(ball(0, 22)))) == {"1+2": [None, "merged"]}
-    assert story(compare(apart, apart)) == {"1": [None], "2": [None]}
+    assert story(compare(apart, apart, drawn(ball(0, 22)))) == {"A+B": [None, "merged"]}
+    assert story(compare(apart, apart)) == {"A": [None], "B": [None]}
 
 
 @pytest.mark.parametrize("bed", [Tissue.EDEMA, Tissue.CORE])
 def test_a_new_enhancing_focus_within_the_old_tumor_is_a_new_lesion(bed):
     old = [ball(-20, 24, bed), ball(15, 24, bed), ball(-25, 18)]
     found = compare(drawn(*old), drawn(*old, ball(25, 5.6)))
-    assert story(found) == {"1": [None], "2": ["new"]}
+    assert story(found) == {"A": [None], "B": ["new"]}
     assert found.rows[1].assessment.category == "progressive disease"
 
 
 def test_a_ring_that_shrinks_inward_or_shifts_a_little_is_the_same_lesion():
     hollow = drawn(ball(-20, 22), ball(-20, 19, Tissue.BACKGROUND), ball(30, 3))
-    assert story(compare(hollow, drawn(ball(-20, 7), ball(37, 3)))) == {"1": [None], "2": [None]}
+    assert story(compare(hollow, drawn(ball(-20, 7), ball(37, 3)))) == {"A": [None], "B": [None]}
 
 
 def test_lesions_are_matched_through_the_registration_and_measured_without_it():
@@ -123,5 +124,18 @@ def test_lesions_are_matched_through_the_registration_and_measured_without_it():
     pose = rigid(np.array([0.1, -0.2, 0.4]), np.zeros(3), np.array([60, -5, 9]))
     back = Registration(np.linalg.inv(pose), 1)
     found = compare(labels, labels.moved(pose), register=lambda *_: back)
-    assert story(found) == {"1": [None], "2": [None]}
+    assert story(found) == {"A": [None], "B": [None]}
     assert found.rows[1].volumes[Region.ENHANCING].from_baseline.percent == 0
+
+
+def test_a_track_is_tied_to_the_number_that_each_exam_gives_its_lesion():
+    before = drawn(ball(-30, 9), ball(0, 6), ball(30, 6))  # two of them alike in size
+    after = drawn((-30, 7, Tissue.ENHANCING), (18, 24, Tissue.EDEMA), ball(4, 3), ball(30, 6))
+    found = compare(before, after)
+    for labels, row in zip((before, after), found.rows, strict=True):
+        lesions = find_lesions(labels, Volume(np.zeros((2, 2, 2), bool), labels.affine))
+        for track in found.tracks:
+            x = track.largest(row.visit).center_mm[0]
+            nearest = np.argmin([abs(lesion.center_mm[0] - x) for lesion in lesions])
+            assert track.label(row.visit) == f"{nearest + 1} [{track.name}]"
+    assert [track.lesions(row.visit) for track in found.tracks] == ["2", "1", "1"]

@@ -491,3 +491,11 @@ def test_a_real_oblique_series(data, tmp_path):
     assert read_rtstruct(rtstruct, labels, source) == expected(labels, UNIONS | PARTS)
     assert_valid(files | {"sr": all_objects(labels, source, Origin(MODEL))["sr"]}, tmp_path)
     assert read_sr(tmp_path)["Lesion 1, whole tumor"]["Long axis"] == 15.4
+
+
+def test_noise_is_refused_as_contours_but_not_as_a_segmentation():
+    noise = np.random.default_rng(0).integers(0, 4, (128, 128, 12), dtype=np.uint8)
+    export = DicomExport(*make_series(voxels=noise), tuple(Region), Origin(MODEL))
+    with pytest.raises(InputError, match="too ragged"):
+        export.rtstruct()
+    assert pydicom.dcmread(BytesIO(export.seg())).pixel_array.sum() == np.count_nonzero(noise)

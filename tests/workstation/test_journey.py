@@ -85,6 +85,7 @@ class Reader:
         self.page.wait_for_load_state()
         self.page.fill("#impression", IMPRESSION)
         self.click("Review and sign")
+        self.page.get_by_label("I have checked outline version 2").check()
         self.click("Sign as")
         pages = PdfReader(self.download("Download PDF")).pages
         text = " ".join(page.extract_text() for page in pages)

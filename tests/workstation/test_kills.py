@@ -169,13 +169,14 @@ def test_kills_during_import_segmentation_and_saving(server, threads, segmenter,
 
     signing, pdf = f"{exam.path}/report/drafts/0/sign", f"{exam.path}/report/pdf"
     server.lay_wire(CHUNK)  # the report's row says "signed" by then
-    attempt = threads.submit(user.submit, signing)
+    attempt = threads.submit(user.submit, signing, checked_outline="on")
     server.kill_at_wire()
     assert isinstance(attempt.exception(), CUT_OFF)
     server.start()
     assert user.ask(pdf).status == 400 and exam.impression()["text"] == saver.texts[-1]
     assert not MaskVersion.objects.exclude(confirmed_at=None).exists()
-    assert user.submit(signing).status == 302 and user.get(pdf).content.startswith(b"%PDF")
+    assert user.submit(signing, checked_outline="on").status == 302
+    assert user.get(pdf).content.startswith(b"%PDF")
     assert whole_exams() == [len(saver.masks)]
 
 

@@ -38,7 +38,7 @@ class Position:
     right_mm: float
     anterior_mm: float
     superior_mm: float
-    words: str
+    words: str  # such as "anterior, superior"; a middle third goes without saying
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +70,9 @@ class BrainAxes:
         place = self.coordinates(point).round(1) + 0.0
         low, high = self.extent
         along, height = (3 * (place - low) / (high - low)).astype(int).clip(0, 2)[1:]
-        words = (
-            f"{('back', 'middle', 'front')[along]} third of the brain's length, "
-            f"{('lower', 'middle', 'upper')[height]} third of its height"
-        )
+        thirds = ("posterior", "", "anterior")[along], ("inferior", "", "superior")[height]
         right, anterior, superior = place.tolist()
-        return Position(right, anterior, superior, words)
+        return Position(right, anterior, superior, ", ".join(filter(None, thirds)))
 
 
 def find_brain_axes(brain: Volume, field_of_view: Grid) -> BrainAxes | None:

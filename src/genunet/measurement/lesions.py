@@ -1,14 +1,15 @@
 """Lesions: the connected pieces of the tumor, each with its volumes, place and diameters."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.pieces import connected_pieces
-from genunet.imaging.volume import Grid, Volume, bounding_box
+from genunet.imaging.volume import Grid, Mask, Volume, bounding_box
 from genunet.measurement.brain_axes import MIDLINE_MM, BrainAxes, Position, Side, find_brain_axes
 from genunet.measurement.diameters import Diameters, Point, axial_diameters, world_point
 
@@ -35,7 +36,7 @@ def find_lesions(
     labels = labels.crop(box)
     labels = Volume(np.asfortranarray(labels.voxels), labels.affine)
     grid, tumor = labels.grid, labels.voxels > 0
-    pieces, count = connected_pieces(tumor)
+    pieces, count = numbered_lesions(tumor)
     places = np.nonzero(tumor.T)[::-1]
     members = pieces.T[tumor.T] - 1
     tissues = _tally(members, labels.voxels.T[tumor.T], count, len(Tissue))
@@ -44,7 +45,7 @@ def find_lesions(
     zones = _tally(members, _zones(axes, grid, places), count, 3).tolist() if axes else []
     diameters = {r: _diameters(labels, r, pieces) if r in regions else {} for r in WITH_DIAMETERS}
     voxel_mm3, lesions = _voxel_mm3(grid), []
-    for piece in np.argsort(-sizes, kind="stable").tolist():
+    for piece in range(count):
         center = world_point(grid, centers[piece], 1)
         lesions.append(
             Lesion(
@@ -56,6 +57,26 @@ def find_lesions(
             )
         )
     return lesions
+
+
+def numbered_lesions(tumor: Mask) -> tuple[NDArray[np.int32], int]:
+    """Each voxel's lesion, from 1 for the largest, and their count. The mask must be canonical."""
+    tumor = np.asfortranarray(tumor)
+    pieces, count = connected_pieces(tumor)
+    members = pieces.T[tumor.T] - 1
+    ranks = np.argsort(np.argsort(-np.bincount(members), kind="stable"))
+    pieces.T[tumor.T] = ranks[members] + 1
+    return pieces, count
+
+
+def side_in_words(side: str | None) -> str:
+    return "both sides" if side == Side.BOTH else side or "side uncertain"
+
+
+def place_in_words(lesion: Mapping[str, Any]) -> str:
+    """Such as "right, anterior, superior", of a lesion as in summary.json."""
+    position = lesion["position"] and lesion["position"]["words"]
+    return ", ".join(filter(None, [side_in_words(lesion["side"]), position]))
 
 
 def total_volumes_ml(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from genunet.imaging.volume import Mask
+from genunet.imaging.volume import Mask, bounding_box
 
 # Headings east, south, west and north, as steps in (row, column). The mask is on the right.
 _HEADINGS = ((0, 1), (1, 0), (0, -1), (-1, 0))
@@ -36,6 +36,15 @@ def keyhole_contours(mask: Mask) -> list[NDArray[np.float64]]:
         if edge in unused:
             contours.append(np.array(_follow(edge, edges, unused)) - 1.5)
     return contours
+
+
+def extent_of(slices: Mask) -> tuple[int, int]:
+    """How many contours and pixel edges a stack of slices has, without tracing them."""
+    if (box := bounding_box(slices)) is None:
+        return 0, 0
+    padded = np.pad(slices[box], 1)
+    edges = sum(int(np.count_nonzero(np.diff(padded, axis=axis))) for axis in (1, 2))
+    return sum(ndimage.label(plane)[1] for plane in padded), edges
 
 
 def _channels(mask: Mask) -> Mask:

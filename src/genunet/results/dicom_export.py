@@ -14,7 +14,7 @@ from genunet.results.dicom_origin import Origin
 from genunet.results.dicom_rtstruct import structure_set
 from genunet.results.dicom_seg import segmentation
 from genunet.results.dicom_series import lay_on_series
-from genunet.results.dicom_sr import SignedText, measurement_report
+from genunet.results.dicom_sr import Retracted, SignedText, measurement_report
 from genunet.results.dicom_sr_groups import measurement_groups
 from genunet.results.dicom_structures import parts, unions
 from genunet.results.dicom_values import UTF_8, patient_and_study
@@ -46,13 +46,21 @@ class DicomExport:
         structures = unions(self._regions) + self._parts
         return self._encode(structure_set(self._series, structures, self._origin))
 
-    def sr(self, lesions: Sequence[Mapping[str, Any]], signed: Sequence[SignedText] = ()) -> bytes:
+    def sr(
+        self,
+        lesions: Sequence[Mapping[str, Any]],
+        signed: Sequence[SignedText] = (),
+        retracted: Retracted | None = None,
+    ) -> bytes:
         """`lesions` are as in summary.json; `signed` is a report and then its addenda."""
         groups = measurement_groups(
             self._labels, self._series, self._parts, self._regions, lesions, self._origin
         )
-        report = measurement_report(self._series, groups, self._regions, self._origin, signed)
-        return self._encode(report, signed[-1].time if signed else None)
+        report = measurement_report(
+            self._series, groups, self._regions, self._origin, signed, retracted
+        )
+        last = retracted or (signed[-1] if signed else None)
+        return self._encode(report, last.time if last else None)
 
     def _encode(self, dataset: Dataset, made: datetime | None = None) -> bytes:
         dataset.update(self._identity)

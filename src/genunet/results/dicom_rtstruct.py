@@ -6,19 +6,22 @@ from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage
 
 from genunet import __version__
+from genunet.errors import InputError
 from genunet.imaging.volume import bounding_box
-from genunet.results.dicom_contours import keyhole_contours
+from genunet.results.dicom_contours import extent_of, keyhole_contours
 from genunet.results.dicom_origin import MAKER, Origin
 from genunet.results.dicom_series import Series, Slice
 from genunet.results.dicom_structures import Structure
 from genunet.results.dicom_values import item
 
 SERIES_NUMBER = 9002
+MOST_CONTOURS, MOST_EDGES = 40_000, 3_000_000  # of all structures together
 _STUDY_CLASS = "1.2.840.10008.3.1.2.3.1"  # what planning systems expect in a study reference
 
 
 def structure_set(series: Series, structures: list[Structure], origin: Origin) -> Dataset:
     """With no patient or time in it yet."""
+    _check_size(series, structures)
     numbered = list(enumerate(structures, 1))
     dataset = item(
         SOPClassUID=RTStructureSetStorage,
@@ -52,6 +55,19 @@ def structure_set(series: Series, structures: list[Structure], origin: Origin) -
     # Explicit VR cannot hold a contour of more than 64 kB.
     dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
     return dataset
+
+
+def _check_size(series: Series, structures: list[Structure]) -> None:
+    """A mask of noise would take minutes, and give a file that no planning system opens."""
+    contours = edges = 0
+    for structure in structures:
+        more_contours, more_edges = extent_of(structure.mask(series.labels))
+        contours, edges = contours + more_contours, edges + more_edges
+        if contours > MOST_CONTOURS or edges > MOST_EDGES:
+            raise InputError(
+                f"cannot export RTSTRUCT: the outline is too ragged, with over {MOST_CONTOURS:,} "
+                f"contours or {MOST_EDGES:,} pixel edges; remove its specks, or use DICOM SEG"
+            )
 
 
 def _frame_of_reference(series: Series) -> Dataset:

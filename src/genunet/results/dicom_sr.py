@@ -40,43 +40,58 @@ class SignedText:
     sections: Mapping[str, str]  # by the keys of _HEADINGS
 
 
+@dataclass(frozen=True)
+class Retracted:
+    time: datetime
+    notice: str
+
+
 def measurement_report(
     series: Series,
     groups: list[Any],
     regions: Collection[Region],
     origin: Origin,
     signed: Sequence[SignedText],
+    retracted: Retracted | None = None,
 ) -> Dataset:
-    """With no patient in it yet. It is verified and final only if something is signed."""
+    """With no patient in it yet. It is verified and final only while something signed stands."""
+    stands = bool(signed) and not retracted
+    title = "RETRACTED" if retracted else "report" if signed else "measurements"
+    texts = [
+        *([("comment", retracted.notice)] if retracted else []),
+        *_texts(regions, origin, signed),
+    ]
     content = sr.MeasurementReport(_observers(origin), sr.CodedConcept(*_MRI), groups)
-    content[0].ContentSequence.append(_evaluations(regions, origin, signed))
-    series_uid, instance_uid = _uids(origin, signed)
+    content[0].ContentSequence.append(_evaluations(texts))
+    series_uid, instance_uid = _uids(origin, signed, retracted)
     report = sr.EnhancedSR(
         evidence=_evidence(series, origin),
         content=content[0],
         series_instance_uid=series_uid,
         series_number=SERIES_NUMBER,
         sop_instance_uid=instance_uid,
-        instance_number=len(signed) + 1,
+        instance_number=len(signed) + 1 + bool(retracted),
         manufacturer=MAKER,
         manufacturer_model_name=MAKER,
         software_versions=__version__,
         is_complete=True,
-        is_final=bool(signed),
-        series_description=origin.series_description("report" if signed else "measurements"),
+        is_final=stands,
+        series_description=origin.series_description(title),
         specific_character_set=UTF_8,
     )
-    if signed:
+    if stands:
         report.VerificationFlag = "VERIFIED"
         report.VerifyingObserverSequence = [_verifier(text) for text in signed]
-    if earlier := signed[:-1]:
+    if earlier := signed if retracted else signed[:-1]:
         report.PredecessorDocumentsSequence = [_predecessor(series, earlier)]
     return report
 
 
-def _uids(origin: Origin, signed: Sequence[SignedText]) -> tuple[str, str]:
+def _uids(
+    origin: Origin, signed: Sequence[SignedText], retracted: Retracted | None = None
+) -> tuple[str, str]:
     texts = [(text.signer, text.time.timestamp(), sorted(text.sections.items())) for text in signed]
-    return origin.uid("sr series"), origin.uid(f"sr {texts}")
+    return origin.uid("sr series"), origin.uid(f"sr {texts}{retracted.notice if retracted else ''}")
 
 
 def _observers(origin: Origin) -> sr.ObservationContext:
@@ -88,9 +103,7 @@ def _observers(origin: Origin) -> sr.ObservationContext:
     return sr.ObservationContext(person, sr.ObserverContext(sr.CodedConcept(*_DEVICE), program))
 
 
-def _evaluations(
-    regions: Collection[Region], origin: Origin, signed: Sequence[SignedText]
-) -> sr.ContainerContentItem:
+def _evaluations(texts: list[tuple[str, str]]) -> sr.ContainerContentItem:
     container = sr.ContainerContentItem(
         sr.CodedConcept(*_EVALUATIONS), is_content_continuous=False, relationship_type="CONTAINS"
     )
@@ -99,7 +112,7 @@ def _evaluations(
             sr.TextContentItem(
                 sr.CodedConcept(*_HEADINGS[key]), "\r\n".join(text.splitlines()), "CONTAINS"
             )
-            for key, text in _texts(regions, origin, signed)
+            for key, text in texts
             if text.strip()
         ]
     )
@@ -124,7 +137,7 @@ def _texts(
 
 def _evidence(series: Series, origin: Origin) -> list[Dataset]:
     """The SEG, then the images. Only their UIDs matter."""
-    instances = [(SegmentationStorage, *seg_uids(origin))]
+    instances = [(str(SegmentationStorage), *seg_uids(origin))]
     instances += [(piece.sop_class, series.series, piece.sop_instance) for piece in series.slices]
     evidence = [
         item(

@@ -116,11 +116,11 @@ def gray(pixels: Voxels, window: tuple[float, float], size: tuple[int, int]) -> 
     return picture.resize(size, Image.Resampling.BICUBIC).convert("RGB")
 
 
-def tissue_overlay(labels: Voxels) -> Image.Image:
+def tissue_overlay(labels: Voxels, fill: float = FILL_OPACITY) -> Image.Image:
     """A light fill that leaves the scan readable, inside solid edges."""
     palette = np.zeros((len(Tissue), 4), np.uint8)
     for tissue, color in COLORS.items():
-        palette[tissue] = (*color, 255 * FILL_OPACITY)
+        palette[tissue] = (*color, 255 * fill)
     pixels = palette[labels]
     # Each border is drawn once, on its inner side.
     depth = np.argsort([Tissue.BACKGROUND, *COLORS])[labels]

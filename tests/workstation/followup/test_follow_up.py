@@ -17,7 +17,7 @@ from genunet.imaging.volume import Volume
 from genunet.preprocessing.registration.poses import rigid
 from genunet.sources.synthetic import draw_exam
 from genunet.workstation.followup import kept
-from genunet.workstation.followup.summary import lines_for_report
+from genunet.workstation.followup.summary import account_for_report
 from genunet.workstation.models import AuditEvent, FollowUpChoice, Patient, Role, StoredFile
 from genunet.workstation.store import files, masks, studies
 
@@ -77,6 +77,11 @@ def page(client, patient, query=""):
     return answer.text
 
 
+def lines_for_report(version):
+    told = account_for_report(version)
+    return told.lines() if told else []
+
+
 def verdict(client, patient):
     return re.search("<h1>(.*)</h1>", page(client, patient))[1]
 
@@ -96,6 +101,7 @@ def test_it_follows_the_newest_mask_and_registers_once(visits, clinician, patien
     masks.confirm(visits[1].newest_version(), clinician.user)
     monkeypatch.undo()
     assert "category: progressive disease." in " ".join(lines_for_report(newest))
+    assert "New in the outline: lesion 2 [B]" in lines_for_report(newest)[1]
     assert "category: partial response" in " ".join(lines_for_report(earlier))
     assert lines_for_report(visits[0].newest_version()) == []
     monkeypatch.delattr(kept, "survey_outline")
@@ -155,7 +161,7 @@ def test_choices_are_stored_audited_and_never_overwritten(visits, clinician, sig
     text = page(viewer, patient)
     assert "Non-enhancing disease, against the baseline of 2025-04-01" in text
     assert "/choice" not in text
-    assert "is the baseline" in lines_for_report(visits[1].newest_version())[-1]
+    assert "is the baseline" in lines_for_report(visits[1].newest_version())[0]
     visits[1].delete()
     assert FollowUpChoice.objects.get().baseline is None
     assert "needs two exams" in page(viewer, patient)
@@ -172,7 +178,7 @@ def test_a_strange_head_stops_the_category_until_left_out(visits, add_visit, cli
     assert clinician.get(scan).status_code == 400
     choose(clinician, patient, left_out=other.id)
     assert verdict(clinician, patient) == "Partial response (preliminary)"
-    assert "exam of 2025-02-01" in lines_for_report(visits[1].newest_version())[-1]
+    assert "exam of 2025-02-01" in " ".join(lines_for_report(visits[1].newest_version()))
 
 
 @on_one_database

@@ -70,6 +70,25 @@ def test_a_dicom_folder_is_confirmed_stored_and_unstaged(clinician, visit):
     assert Study.objects.count() == 1
 
 
+@sqlite_only
+def test_an_exam_is_flagged_for_as_long_as_the_scanner_contradicts_its_patient(clinician, visit):
+    confirm(clinician, upload(clinician, visit()))
+    study = Study.objects.get()
+
+    def flagged(**details):
+        Patient.objects.update(**details)
+        paths = f"/patients/{study.patient_id}", f"/exams/{study.id}/report"
+        return {"another person's exam" in clinician.get(path).text for path in paths}
+
+    assert flagged(name="SYNTHETIC, Zoe") == {False}
+    assert flagged(name="Synthetic, Other") == {True}
+    assert flagged(name="Synthetic, Zoë", birth_date=date(1956, 12, 3)) == {True}
+    assert flagged(birth_date=None) == {False}
+    assert flagged(id_key="another") == {True}
+    Study.objects.update(scanned_as={"name": "Anonymous", "hospital_id": "", "birth_date": ""})
+    assert flagged(name="Synthetic, Other") == {False}
+
+
 def test_the_same_exam_in_any_other_form_is_no_new_one(clinician, visit, tmp_path):
     folder = visit(descriptions=[*FOUR.values(), "localizer"])
     confirm(clinician, upload(clinician, folder))
@@ -269,6 +288,7 @@ def test_in_a_browser_from_a_folder_to_its_job_and_a_search(
     assert Study.objects.get().sequence_names == ["t1", "t2", "flair"]
     Study.objects.update(state=State.RUNNING, stage="Outlining", progress=40)
     page.get_by_text("Outlining").wait_for()
+    assert page.locator("[data-state-of]").inner_text() == "Segmenting"
     Study.objects.update(state=State.FAILED, error="no brain")
     page.get_by_text("Try again").wait_for()
 

@@ -43,7 +43,8 @@ class Desk:
         return re.search(r'name="seen" value="(\w+)"', self.page("draft-sign"))[1]
 
     def sign(self, seen=None):
-        return self.client.post(self.url("draft-sign"), {"seen": seen or self.review()}).status_code
+        fields = {"seen": seen or self.review(), "checked_outline": "on"}
+        return self.client.post(self.url("draft-sign"), fields).status_code
 
     def pdf(self, name="report-pdf"):
         return self.client.get(self.url(name)).content

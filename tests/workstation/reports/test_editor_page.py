@@ -24,28 +24,44 @@ def test_writing_through_an_outage_a_conflict_and_a_new_outline(desk, open_page)
     impression.fill("First")
     expect(state).to_have_text("Not saved")
     impression.press_sequentially(" and more")
-    page.get_by_role("link", name="Worklist").click(no_wait_after=True)
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Worklist").click(no_wait_after=True)
     page.unroute("**/text")
     expect(state).to_have_text("Draft saved")
     assert dialogs == ["beforeunload"]
     assert desk.open().sections["impression"]["text"] == "First and more"
 
-    desk.write("impression", "Theirs")
+    for words, leave in (
+        ("By a link", page.get_by_role("link", name="Worklist").click),
+        ("By the address bar", lambda: page.goto("about:blank")),
+    ):
+        address = page.url
+        page.wait_for_load_state("networkidle")
+        impression.fill(words)
+        with page.expect_navigation():
+            leave()
+        page.goto(address)
+        expect(impression).to_have_value(words)
+    assert dialogs == ["beforeunload"]
+
+    page.wait_for_load_state("networkidle")
+    desk.open().write("impression", "Shared. Theirs")
     desk.write("clinical", "Headache")
     desk.correct()
-    impression.fill("Mine")
+    impression.fill("Shared. Mine")
     expect(page.locator(".conflict:visible")).to_contain_text("Theirs")
-    expect(impression).to_have_value("Mine")
+    expect(impression).to_have_value("Shared. Mine")
     expect(page.locator("#clinical")).to_have_value("Headache")
     page.get_by_role("button", name="Keep both").click()
     page.get_by_label("Lesion 1: FLAIR, sagittal").uncheck()
     page.get_by_role("link", name="Show the new ones").click()
     page.get_by_role("button", name="I have checked this text").click()
     page.get_by_role("link", name="Review and sign").click()
+    page.get_by_label("I have checked outline version 2").check()
     page.get_by_role("button", name="Sign as").click()
     page.get_by_role("link", name="Add an addendum").click()
     signed = Report.objects.get().content
-    assert (signed["sections"][-1]["text"], signed["version"]) == ("Theirs\nMine", 2)
+    assert (signed["sections"][-1]["text"], signed["version"]) == ("Shared. Theirs\nMine", 2)
     assert len(signed["images"]) == 5
 
     page.locator("#addendum").fill("A passing thought")

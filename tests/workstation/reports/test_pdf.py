@@ -9,7 +9,7 @@ import pytest
 from pypdf import PdfReader
 
 from genunet.workstation.reports import fonts, pdf
-from genunet.workstation.reports.content import Document
+from genunet.workstation.reports.documents import Document
 
 WORDS = [
     "Zoë",
@@ -40,9 +40,10 @@ def render(name="Synthetic", text="Text", original=None):
         "patient": {"name": name, "id": "1", "born": "unknown", "sex": ""},
         "exam": {"date": "2026-01-01", "code": "exam"},
         "sections": [{"title": "Findings", "text": text}],
+        "contradictions": [],
         "version": 1,
         "outline": None,
-        "comparison": [],
+        "comparison": None,
         "images": [],
         "intended_use": "",
         "signature": {"name": name, "time": "then"},

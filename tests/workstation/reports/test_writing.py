@@ -4,13 +4,24 @@ from datetime import date
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from PIL import Image
 
+from genunet.results.comparison.sentences import Account
 from genunet.results.preview import COLORS
-from genunet.workstation.models import AuditEvent, Report, Role, State, StoredFile, Study
+from genunet.workstation.models import (
+    AuditEvent,
+    FollowUpChoice,
+    Report,
+    Role,
+    State,
+    StoredFile,
+    Study,
+)
 from genunet.workstation.reports import content, signing
-from genunet.workstation.reports.key_images import key_images
+from genunet.workstation.reports.key_images import CALIPER, key_images
 from genunet.workstation.store import masks
+from genunet.workstation.store.studies import add_study, read_exam
 
 one_database = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
@@ -66,7 +77,7 @@ def test_only_what_was_read_is_signed(desk, monkeypatch):
         lambda: desk.write("clinical", "More"),
         lambda: desk.client.post(desk.url("draft-images"), {"image": image.name}),
         rename,
-        lambda: monkeypatch.setattr(content, "lines_for_report", lambda _: ["Larger."]),
+        lambda: monkeypatch.setattr(content, "account_for_report", lambda _: Account("Larger.")),
         desk.correct,
     ):
         seen = desk.review()
@@ -82,7 +93,7 @@ def test_a_failed_signing_leaves_nothing(desk, monkeypatch):
     seen = desk.review()
     monkeypatch.setattr(Study, "move_to", lambda _, state: 1 / (state != State.SIGNED))
     with pytest.raises(ZeroDivisionError):
-        signing.sign(desk.study, 0, desk.client.user, seen)
+        signing.sign(desk.study, 0, desk.client.user, seen, True)
     assert not Report.objects.exists()
     assert not StoredFile.objects.filter(name__startswith="report/").exists()
     assert desk.study.newest_version().confirmed_at is None
@@ -144,7 +155,63 @@ def test_the_signer_reads_the_comparison_that_signing_earns(desk, desk_for, new_
     assert later.study.newest_version().confirmed_at is None
     assert later.sign() == 302
     signed = later.study.reports.get()
-    assert signed.content["comparison"] == content.lines_for_report(signed.version) != []
+    told = content.account_for_report(signed.version)
+    assert signed.content["comparison"] == content.as_data(told)
+    assert signed.content["sections"][-1]["text"].startswith(told.headline)
+    assert told.category not in later.sections["impression"]["text"]  # it was unconfirmed then
+
+
+@one_database
+def test_an_unconfirmed_outline_is_signed_only_once_it_is_said_to_be_checked(desk):
+    url = desk.url("draft-sign")
+    assert f"{url}?opened=1" in desk.page()
+    assert "since you opened" not in desk.client.get(url, {"opened": 1}).text
+    version = desk.correct()
+    page = desk.client.get(url, {"opened": 1}).text
+    assert "since you opened" in page and "I have checked outline version 2" in page
+    assert desk.client.post(url, {"seen": desk.review()}).status_code == 400
+    masks.confirm(version, desk.client.user)
+    assert "I have checked" not in desk.page("draft-sign")
+    assert desk.client.post(url, {"seen": desk.review()}).status_code == 302
+
+
+@one_database
+def test_a_signed_comparison_is_flagged_when_what_it_rests_on_changes(desk, desk_for, new_study):
+    patient, user = desk.study.patient, desk.client.user
+    masks.confirm(desk.study.newest_version(), user)
+    later = desk_for(desk.client, new_study(day=date(2026, 6, 4))).open()
+    later.client.post(later.url("draft-images"), {"image": "comparison", "shown": "false"})
+    later.sign()
+    assert "Arithmetic" not in later.page() + " ".join(later.pdf_pages())
+
+    def flags():
+        pages = (desk.client.get(reverse(n, args=[patient.id])) for n in ("patient", "follow-up"))
+        listed = ["Check the signed comparison" in page.text for page in pages]
+        return {*listed, "signed comparison is out of date" in later.page()}
+
+    def add(day):
+        return add_study(patient, read_exam(desk.study), day, str(day), None)
+
+    add(date(2026, 9, 1))
+    assert flags() == {False}
+    for change in (
+        lambda: FollowUpChoice.objects.create(patient=patient, disease="non-enhancing"),
+        lambda: FollowUpChoice.objects.create(patient=patient, baseline=later.study),
+        lambda: add(date(2026, 5, 1)),
+    ):
+        made = change()
+        assert flags() == {True}
+        made.delete()
+    assert flags() == {False}
+    masks.confirm(desk.correct(lambda voxels: voxels * (voxels != 3)), user)
+    assert flags() == {True}
+    addendum = desk_for(desk.client, later.study, 1).open()
+    assert "progressive disease" in addendum.sections["addendum"]["text"]
+    assert addendum.sign() == 302 and flags() == {False}
+    assert "comparison with earlier visits is superseded" in later.pdf_pages()[-1]
+    desk.study.delete()
+    assert flags() == {True}
+    assert "withdrawn" in desk_for(desk.client, later.study, 2).open().sections["addendum"]["text"]
 
 
 @one_database
@@ -175,10 +242,17 @@ def test_key_images_show_each_lesion_on_its_side(desk):
     lesions = desk.correct(two_balls).lesions
     assert [lesion["side"] for lesion in lesions] == ["right", "left"]
     sources = desk.page().split("data:image/jpeg;base64,")[1:]
+    size = "{longest_mm:.1f} \N{MULTIPLICATION SIGN} {perpendicular_mm:.1f} mm"
+    assert key_images(desk.study, 2)[0].caption.endswith(
+        size.format(**lesions[0]["diameters"]["enhancing"])
+    )
     centers = []
     for source in sources:
         pixels = np.array(Image.open(io.BytesIO(b64decode(source.partition('"')[0]))), int)
         outlined = np.abs(pixels - COLORS[3]).max(2) < 50
+        if source in (sources[0], sources[-1]):  # the diameters cross inside the outline
+            lines = np.argwhere(np.abs(pixels - CALIPER).max(2) < 60)
+            assert lines.mean(0) == pytest.approx(np.argwhere(outlined).mean(0), abs=6)
         centers.append(np.argwhere(outlined).mean(0) / len(pixels) - 0.5)
     # The patient's right is on the picture's left, and the front at the top or the left.
     axial, coronal, sagittal, *_, second = np.sign(centers).tolist()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from genunet.measurement.change.amounts import decimal
+from genunet.measurement.change.amounts import Change, decimal
 from genunet.measurement.change.rano import (
     LEAST_GROWTH_MM,
     MEASURES,
@@ -15,8 +15,10 @@ from genunet.measurement.change.rano import (
 )
 from genunet.measurement.change.survey import Disease, Focus, least_measurable_mm
 from genunet.measurement.change.tracks import Event, Track
+from genunet.measurement.change.visits import Visit
 
 MOST_LISTED = 6
+ROUNDING_SHARE = 0.01
 TIMES = "\N{MULTIPLICATION SIGN}"
 LEFT_TO_A_CLINICIAN = (
     "This is the imaging category alone. A clinician must weigh steroids, the clinical state and "
@@ -32,16 +34,16 @@ def arithmetic(reading: Reading) -> Iterator[str]:
     for track in reading.summed:
         role = "Target lesion" if track in reading.targets else "Grown non-target lesion"
         before, now = (_products(track.foci[v]) for v in (reading.baseline, reading.visit))
-        yield f"{role} {track.name}: {before} at the baseline; {now} now."
+        yield f"{role} {track.label(reading.visit)}: {before} at the baseline; {now} now."
     for measure in reading.courses:
         yield _sums(reading, measure)
     for track in reading.new_measurable:
         how = "has returned and is" if track.foci[reading.baseline] else "is new and"
         size = _products(track.foci[reading.visit])
-        yield f"{_named(track)} {how} measurable, which is progression: {size}."
+        yield f"{_named(track, reading.visit)} {how} measurable, which is progression: {size}."
     for track in reading.grown_enhancement:
         size = _products(track.foci[reading.visit])
-        yield f"{_named(track)} has grown to {size}, which is progression."
+        yield f"{_named(track, reading.visit)} has grown to {size}, which is progression."
     yield from _decision(reading)
 
 
@@ -56,8 +58,9 @@ def listed(names: Iterable[object]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _named(track: Track) -> str:
-    return f"{'Enhancing lesion' if track.disease is Disease.ENHANCING else 'Lesion'} {track.name}"
+def _named(track: Track, visit: Visit) -> str:
+    kind = "Enhancing lesion" if track.disease is Disease.ENHANCING else "Lesion"
+    return f"{kind} {track.label(visit)}"
 
 
 def _what_is_measured(reading: Reading) -> str:
@@ -85,10 +88,13 @@ def _products(foci: tuple[Focus, ...]) -> str:
 
 
 def _sums(reading: Reading, measure: Measure) -> str:
-    def amount(value: Fraction) -> str:
-        return f"{decimal(value, 3)} {measure.unit}"
-
     fall, rise = reading.courses[measure].from_baseline, reading.courses[measure].from_nadir
+    places = next((n for n in (1, 2) if _bears_out(fall, n) and _bears_out(rise, n)), 3)
+
+    def amount(value: Fraction) -> str:
+        number = decimal(value) if measure is PRODUCTS else f"{float(value):.{places}f}"
+        return f"{number} {measure.unit}"
+
     limits = f"partial response needs {measure.partial}%"
     if reading.disease is Disease.NON_ENHANCING:
         limits += f", minor {measure.minor}%"
@@ -98,6 +104,17 @@ def _sums(reading: Reading, measure: Measure) -> str:
         f"Against {amount(rise.before)} at the nadir of {rise.since.day}: {rise} "
         f"(progression needs +{measure.progression}%)."
     )
+
+
+def _bears_out(change: Change, places: int) -> bool:
+    """Whether volumes of so few decimals give about the same change, and the same thresholds."""
+    before, after = (Fraction(f"{float(ml):.{places}f}") for ml in (change.before, change.after))
+    printed = Change(change.since, before, after)
+    if printed.percent is None or change.percent is None:
+        return printed.percent == change.percent
+    limits = VOLUME.progression, VOLUME.partial, VOLUME.minor
+    is_near = abs(printed.percent - change.percent) <= ROUNDING_SHARE * (100 + abs(change.percent))
+    return is_near and all(printed.reaches(limit) == change.reaches(limit) for limit in limits)
 
 
 def _decision(reading: Reading) -> Iterator[str]:
@@ -131,12 +148,12 @@ def _decision(reading: Reading) -> Iterator[str]:
 
 def lesion_cautions(reading: Reading) -> Iterator[str]:
     visit = reading.visit
-    if small := [t.name for t in reading.appeared if t not in reading.new_measurable]:
+    if small := [t.label(visit) for t in reading.appeared if t not in reading.new_measurable]:
         yield (
             f"New or returned, but too small to measure: lesion {listed(small)}. That is not "
             "progression; if it is tumor, it speaks against a response."
         )
-    gone = [t.name for t in reading.tracks if t.events.get(visit) is Event.VANISHED]
+    gone = [t.label(visit) for t in reading.tracks if t.events.get(visit) is Event.VANISHED]
     if gone and any(t.events.get(visit) is Event.NEW for t in reading.new_measurable):
         yield (
             f"Lesion {listed(gone)} vanished as another appeared. Check that they are not one "
@@ -144,4 +161,4 @@ def lesion_cautions(reading: Reading) -> Iterator[str]:
         )
     for track in reading.targets:
         if len(track.numbers) > 1:
-            yield f"The lesions {track.name} have met, so they are summed as one at every visit."
+            yield f"Lesion {track.label(visit)} is several that have met, summed at every visit."

@@ -106,7 +106,7 @@ class _Series:
         self.disease, self.baseline = comparison.disease, comparison.baseline.visit
         self.trackers = [Tracker(self.disease)]
         if self.disease is Disease.NON_ENHANCING and self.baseline.burden(Disease.ENHANCING):
-            self.trackers.append(Tracker(Disease.ENHANCING, prefix="E"))
+            self.trackers.append(Tracker(Disease.ENHANCING, prefix="e"))
         self.tracks: dict[Disease, list[Track]] = {}
         self.counted: list[Row] = []  # those that a category rests on
         self.cut_short: set[Row] = set()

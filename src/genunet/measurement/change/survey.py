@@ -14,7 +14,7 @@ from genunet.imaging.pieces import connected_pieces
 from genunet.imaging.volume import Grid, Mask, Volume, bounding_box
 from genunet.measurement.brain_axes import MIDLINE_MM, BrainAxes, Side, find_brain_axes
 from genunet.measurement.diameters import Point, axial_diameters, world_point
-from genunet.measurement.lesions import total_volumes_ml
+from genunet.measurement.lesions import numbered_lesions, total_volumes_ml
 from genunet.segmentation.support import NEEDS_ONE_OF
 
 MEASURABLE_MM = 10.0
@@ -52,6 +52,7 @@ class Focus:
     center_mm: Point
     side: str | None  # of its center
     cells: NDArray[np.int_] = field(repr=False)  # (n, 3): where it lies, in steps of CELL_MM
+    lesion: int  # the number, among the lesions of its own exam, of the one that holds it
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,7 @@ def find_foci(
     if not diseased.any():
         return []
     pieces, _ = connected_pieces(diseased | _necrosis_near(diseased, labels))
+    lesions, _ = numbered_lesions(labels.voxels > 0)
     boxes, foci = scipy.ndimage.find_objects(pieces), []
     for number, lines in axial_diameters(Volume(diseased, grid.affine), pieces).items():
         around = boxes[number - 1]
@@ -120,7 +122,8 @@ def find_foci(
         # Rounded only to shed the binary error, so that ratios of volumes stay exact.
         volume_ml = round(len(voxels) * voxel_ml, 12)
         side, cells = _side(center, axes), _cells(piece, place)
-        foci.append(Focus(volume_ml, *lengths, min(lengths) >= least_mm, center, side, cells))
+        measurable, lesion = min(lengths) >= least_mm, int(lesions[around][tuple(voxels[0])])
+        foci.append(Focus(volume_ml, *lengths, measurable, center, side, cells, lesion))
     return sorted(
         foci, key=lambda f: (not f.measurable, -f.longest_mm * f.perpendicular_mm, -f.volume_ml)
     )

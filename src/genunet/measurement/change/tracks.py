@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
+from string import ascii_uppercase
 
 import numpy as np
 import scipy  # its submodules load on first use
@@ -20,6 +21,7 @@ from genunet.measurement.change.visits import Visit
 
 NEAR_MM = 5.0  # a focus that overlaps no earlier one still belongs to one this near
 UNSEEN_SHARE = 0.05
+MOST_NUMBERS = 4  # in a label
 
 
 class Event(StrEnum):
@@ -35,9 +37,18 @@ class Track:
     """One lesion over time. Lesions that have met are one track, at every visit."""
 
     disease: Disease
-    name: str  # such as "2" or "1+3"
+    name: str  # such as "B" or "A+C"; numbers are for the lesions of one exam
     numbers: tuple[int, ...]  # given in the order of first sight
     foci: dict[Visit, tuple[Focus, ...]]  # for each visit that could show it, from the baseline
+
+    def lesions(self, visit: Visit) -> str:
+        """Its number in that visit's viewer and report; several if it is split."""
+        numbers = sorted({focus.lesion for focus in self.foci.get(visit, ())})
+        return "+".join(map(str, numbers[:MOST_NUMBERS])) + "+…" * (len(numbers) > MOST_NUMBERS)
+
+    def label(self, visit: Visit) -> str:
+        """Such as "2 [C]", or only "C" where it is gone."""
+        return f"{numbers} [{self.name}]" if (numbers := self.lesions(visit)) else self.name
 
     def largest(self, visit: Visit) -> Focus | None:
         """A measurable one, if there is any."""
@@ -110,12 +121,18 @@ class Tracker:
         return [
             Track(
                 self.disease,
-                "+".join(f"{self.prefix}{number}" for number in numbers),
+                "+".join(self.prefix + _letters(number) for number in numbers),
                 numbers,
                 {v: tuple(foci.get((self._lesions[numbers[0]], v), ())) for v in self._members},
             )
             for numbers in groups
         ]
+
+
+def _letters(number: int) -> str:
+    """A to Z, then AA."""
+    rest, last = divmod(number - 1, len(ascii_uppercase))
+    return (_letters(rest) if rest else "") + ascii_uppercase[last]
 
 
 def places_mm(focus: Focus, to_baseline: Affine) -> NDArray[np.float64]:

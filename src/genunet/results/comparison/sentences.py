@@ -1,10 +1,10 @@
 """One visit against those before it, in plain sentences."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from genunet.imaging.labels import Region
 from genunet.measurement.change.arithmetic import LEFT_TO_A_CLINICIAN, diameters, listed
-from genunet.measurement.change.assessment import Assessment
 from genunet.measurement.change.comparison import Comparison, Row, mismatches, poor_fits
 from genunet.measurement.change.tracks import Event
 from genunet.results.preview import REGION_NAMES
@@ -20,17 +20,46 @@ EVENT_WORDS = {
 def volume_text(ml: float | None) -> str:
     if ml is None:
         return "not assessable"
-    return "<0.01 mL" if 0 < ml < 0.005 else f"{ml:.2f} mL"
+    return "<0.1 mL" if 0 < ml < 0.05 else f"{ml:.1f} mL"
+
+
+@dataclass(frozen=True)
+class Account:
+    """In the order of their weight."""
+
+    headline: str
+    events: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    volumes: list[str] = field(default_factory=list)
+    arithmetic: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    category: str = ""
+
+    def lines(self) -> list[str]:
+        parts = [self.headline], self.events, self.doubts, self.volumes, self.arithmetic
+        return [line for part in (*parts, self.cautions) for line in part if line]
+
+
+def account(comparison: Comparison, row: Row) -> Account:
+    earlier = comparison.rows[: comparison.rows.index(row)]
+    if not (assessment := row.assessment):
+        previous = next((other for other in reversed(earlier) if other.placed), None)
+        compared = list(_against(row, previous)) if previous and row.placed else []
+        return Account("", doubts=mismatches([*earlier, row]), volumes=compared)
+    suggested = f"Suggested RANO 2.0 imaging category: {assessment.verdict}."
+    return Account(
+        suggested if assessment.category else "No RANO category is suggested.",
+        list(lesion_events(row)),
+        [*assessment.reasons, *poor_fits(other for other in (*earlier, row) if other.assessment)],
+        list(_volumes(row)),
+        assessment.arithmetic,
+        [*assessment.cautions, *([LEFT_TO_A_CLINICIAN] if assessment.reading else [])],
+        str(assessment.verdict),
+    )
 
 
 def sentences(comparison: Comparison, row: Row) -> list[str]:
-    earlier = comparison.rows[: comparison.rows.index(row)]
-    if row.assessment:
-        doubts = poor_fits(other for other in (*earlier, row) if other.assessment)
-        return [*doubts, *_volumes(row), *lesion_events(row), *suggestion(row.assessment)]
-    previous = next((other for other in reversed(earlier) if other.placed), None)
-    compared = _against(row, previous) if previous and row.placed else ()
-    return [*compared, *mismatches([*earlier, row])]
+    return account(comparison, row).lines()
 
 
 def _against(row: Row, previous: Row) -> Iterator[str]:
@@ -51,13 +80,13 @@ def _volumes(row: Row) -> Iterator[str]:
             for change, name in parts
         )
         now = volume_text(row.visit.volume_ml(region))
-        yield f"{REGION_NAMES[region]}: {now}, {listed(changes)}."
+        yield f"{REGION_NAMES[region]}, all lesions: {now}, {listed(changes)}."
 
 
 def lesion_events(row: Row) -> Iterator[str]:
     events = {track: track.events.get(row.visit) for track in row.tracks or ()}
     if new := [track for track, event in events.items() if event is Event.NEW]:
-        foci = ((track.name, track.largest(row.visit)) for track in new)
+        foci = ((track.label(row.visit), track.largest(row.visit)) for track in new)
         described = (
             f"{name} ({', '.join(filter(None, [focus.side, f'{diameters(focus)} mm']))})"
             for name, focus in foci
@@ -65,20 +94,8 @@ def lesion_events(row: Row) -> Iterator[str]:
         )
         yield f"New in the outline: lesion {listed(described)}."
     for kind, words in EVENT_WORDS.items():
-        if names := [track.name for track, event in events.items() if event is kind]:
+        if names := [t.label(row.visit) for t, event in events.items() if event is kind]:
             yield f"{words}: lesion {listed(names)}."
-
-
-def suggestion(assessment: Assessment) -> list[str]:
-    if not assessment.category:
-        return ["No RANO category is suggested.", *assessment.reasons]
-    return [
-        f"Suggested RANO 2.0 imaging category: {assessment.verdict}.",
-        *assessment.reasons,
-        *assessment.arithmetic,
-        *assessment.cautions,
-        *([LEFT_TO_A_CLINICIAN] if assessment.reading else []),
-    ]
 
 
 def standing(comparison: Comparison, row: Row) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from genunet.imaging.labels import Region, Tissue
 from genunet.measurement.change.comparison import Comparison, Row
 from genunet.measurement.change.tracks import Track
+from genunet.measurement.change.visits import Visit
 from genunet.results.preview import COLORS, REGION_NAMES
 
 # Each region takes the color of its outermost tissue.
@@ -37,18 +38,23 @@ def chart_lines(comparison: Comparison) -> list[Line]:
     return lines
 
 
+def nadir_of(comparison: Comparison, row: Row) -> Visit | None:
+    """That of the sum of products, or without one, that of the volume."""
+    reading = row.assessment and row.assessment.reading
+    courses = [
+        *(reading.courses.values() if reading else ()),
+        row.volumes.get(comparison.disease.region),
+    ]
+    return courses[0].from_nadir.since if courses[0] else None
+
+
 def key_visits(comparison: Comparison) -> list[Row]:
     """The baseline, the nadir or else the visit before the latest, and the latest."""
     placed = [row for row in comparison.rows if row.placed]
     if not placed:
         return []
     latest, wanted = placed[-1], [comparison.baseline.visit, placed[-1].visit]
-    reading = latest.assessment and latest.assessment.reading
-    courses = [
-        *(reading.courses.values() if reading else ()),
-        latest.volumes.get(comparison.disease.region),
-    ]
-    nadir = courses[0].from_nadir.since if courses[0] else None
+    nadir = nadir_of(comparison, latest)
     wanted += [nadir] if nadir and nadir not in wanted else [row.visit for row in placed[-2:]]
     return [row for row in placed if row.visit in wanted]
 

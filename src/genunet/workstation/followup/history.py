@@ -1,6 +1,6 @@
 """A patient's stored exams as the library's visits, compared as their clinician has chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from genunet.measurement.change.comparison import Comparison, compare_visits
 from genunet.measurement.change.survey import Disease
@@ -22,6 +22,9 @@ class History:
     @property
     def counted(self) -> list[Study]:
         return [study for study in self.exams if str(study.id) not in self.choice.left_out]
+
+    def until(self, study: Study) -> "History":
+        return replace(self, exams=[exam for exam in self.exams if exam.date <= study.date])
 
     def compare(self, baseline: Study | None) -> Comparison:
         """At least one exam must count."""

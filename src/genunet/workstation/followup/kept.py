@@ -23,7 +23,7 @@ from genunet.preprocessing.registration.head import Head
 from genunet.workstation.models import MaskVersion, StoredFile, Study
 from genunet.workstation.store import files, masks, studies
 
-VERSION = 1  # raise it when a stored form changes, or the same inputs would give another result
+VERSION = 2  # raise it when a stored form changes, or the same inputs would give another result
 
 
 def kept(study: Study, name: str, make: Callable[[], bytes]) -> bytes:

@@ -13,10 +13,11 @@ from genunet.measurement.change.arithmetic import LEFT_TO_A_CLINICIAN, diameters
 from genunet.measurement.change.comparison import Comparison, Row, mismatches, poor_fits
 from genunet.measurement.change.tracks import Track
 from genunet.results.comparison.sentences import lesion_events, standing, volume_text
-from genunet.results.comparison.views import key_visits, main_place, place_of
+from genunet.results.comparison.views import key_visits, main_place, nadir_of, place_of
 from genunet.results.preview import REGION_NAMES
 from genunet.workstation.followup.chart import chart
 from genunet.workstation.followup.history import History
+from genunet.workstation.followup.summary import outdated_exams
 
 MOST_TILES = 3
 MOST_LESIONS = 40
@@ -28,30 +29,34 @@ def context_of(history: History, comparison: Comparison, asked: QueryDict) -> Co
     rows = comparison.rows
     after = {row.visit.key: row for row in comparison.since_baseline[1:]}
     current = after.get(asked.get("visit", ""), rows[-1])
+    outdated = {str(key) for key in outdated_exams(history)}
     until_then = replace(comparison, rows=rows[: rows.index(current) + 1])
     return {
         "comparison": comparison,
         "current": current,
+        "misfiled": [exam for exam in history.counted if exam.contradictions],
+        "nadir": nadir_of(comparison, current),
         "events": list(lesion_events(current)),
         "mismatches": mismatches(rows),
         "poor_fits": poor_fits(rows),
         "left_to_a_clinician": LEFT_TO_A_CLINICIAN,
         "measured": REGION_NAMES[comparison.disease.region],
         "chart": chart(comparison),
-        "visits": [_visit(history, comparison, row) for row in rows],
+        "visits": [_visit(history, comparison, row, outdated) for row in rows],
         "start": _jump(main_place(until_then)),
         **_tiles(history, comparison, key_visits(until_then), asked),
         **_lesions(comparison, current),
     }
 
 
-def _visit(history: History, comparison: Comparison, row: Row) -> Context:
+def _visit(history: History, comparison: Comparison, row: Row, outdated: set[str]) -> Context:
     return {
         "row": row,
         "version": history.versions.get(row.visit.key),
         "volumes": [volume_text(row.visit.volume_ml(region)) for region in Region],
         "course": row.volumes.get(comparison.disease.region),
         "standing": standing(comparison, row),
+        "is_outdated": row.visit.key in outdated,
     }
 
 
@@ -100,6 +105,7 @@ def _cell(track: Track, row: Row) -> Context:
     foci = track.foci[row.visit]
     return cell | {
         "jump": _jump(place_of(track, row)),
+        "lesions": track.lesions(row.visit),
         "diameters": diameters(largest),
         "measurable": largest.measurable,
         "pieces": len(foci),

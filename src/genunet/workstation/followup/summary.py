@@ -1,31 +1,60 @@
 """The follow-up, for an exam's report."""
 
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
 from genunet.measurement.change.arithmetic import listed
-from genunet.results.comparison.sentences import sentences
+from genunet.results.comparison.sentences import Account, account
 from genunet.workstation.followup.history import History, history_of
-from genunet.workstation.models import MaskVersion
+from genunet.workstation.models import MaskVersion, Report, Study
+
+NAMES = "Numbers are those of this exam's lesions; a letter follows a lesion from visit to visit."
 
 
-def lines_for_report(version: MaskVersion) -> list[str]:
-    """Plain sentences that compare this version with the visits before it; none for a first."""
+def account_for_report(version: MaskVersion) -> Account | None:
+    """This version against the visits before it; None for a first."""
     whole = history_of(version.study.patient)
     study = whole.exams[whole.exams.index(version.study)]
-    exams = [exam for exam in whole.exams if exam.date <= study.date]
     # Read anew, since it may have been confirmed after the caller fetched it.
     versions = whole.versions | {str(study.id): study.versions.get(number=version.number)}
-    history, baseline = History(whole.choice, exams, versions), whole.choice.baseline
-    if len(exams) < 2:
-        return []
+    history, baseline = replace(whole.until(study), versions=versions), whole.choice.baseline
+    if len(history.exams) < 2:
+        return None
     if study in history.left_out:
-        return ["This exam is left out of the follow-up, so it is not compared with any other."]
-    later = baseline in whole.counted and baseline not in exams
+        return Account("This exam is left out of the follow-up, so it is compared with no other.")
+    later = baseline in whole.counted and baseline not in history.exams
     comparison = history.compare(study if later else baseline)
     row = next(row for row in comparison.rows if row.visit.key == str(study.id))
-    lines = sentences(comparison, row)
+    told = account(comparison, row)
     if not row.assessment:
         place = "is" if row is comparison.baseline and not later else "comes before"
-        lines.append(f"This exam {place} the baseline of the follow-up, so it has no category.")
+        headline = f"This exam {place} the baseline of the follow-up, so it has no category."
+        told = replace(told, headline=headline)
     if history.left_out:
         days = listed(exam.date for exam in history.left_out)
-        lines.append(f"Left out of the follow-up by a clinician: the exam of {days}.")
-    return lines
+        note = f"Left out of the follow-up by a clinician: the exam of {days}."
+        told = replace(told, doubts=[*told.doubts, note])
+    return replace(told, cautions=[*told.cautions, NAMES]) if row.tracks else told
+
+
+def grounds(whole: History, study: Study) -> list[Any]:
+    """All that an exam's comparison rests on but its own outline, as JSON. No file is read."""
+    history, choice = whole.until(study), whole.choice
+    if len(history.exams) < 2:
+        return []
+    others = [
+        [exam.id.hex, str(exam.date), version and [version.number, bool(version.confirmed_at)]]
+        for exam in history.counted
+        if exam != study
+        for version in [history.versions.get(str(exam.id))]
+    ]
+    left_out = [str(exam.date) for exam in history.left_out]
+    return [others, left_out, str(choice.baseline_id or ""), choice.disease]
+
+
+def outdated_exams(history: History) -> set[UUID]:
+    """Those that were last signed on other grounds than today's."""
+    signed = Report.objects.filter(study__in=history.exams, signed_at__isnull=False)
+    last = {report.study_id: report.content.get("grounds") for report in signed.order_by("number")}
+    return {e.id for e in history.exams if e.id in last and last[e.id] != grounds(history, e)}

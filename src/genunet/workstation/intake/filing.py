@@ -32,7 +32,7 @@ def file_exam(assignment: Assignment, whose: Callable[[], Patient], day: date, u
     identities = (image.exam.identity for image in assignment.chosen().values())
     own = scans | {marks.of_study(who) for who in identities if who}
     headers = files.source_datasets(reference_among(files.sequences)) if files.is_dicom else []
-    packed = pack(exam, headers)
+    packed, scanned_as = pack(exam, headers), _as_data(assignment.offer.patient)
     for _ in range(2):
         if stored := marks.stored_with(own):
             raise AlreadyStored(stored)
@@ -41,9 +41,18 @@ def file_exam(assignment: Assignment, whose: Callable[[], Patient], day: date, u
             with transaction.atomic():
                 if patient._state.adding:
                     changes.add(patient, user)
-                study = packed.store(patient, day, marks.joined(own), user, own)
+                study = packed.store(
+                    patient, day, marks.joined(own), user, own, scanned_as=scanned_as
+                )
                 audit.record(user, "imported an exam", study)
             return study
         except IntegrityError:
             continue
     raise Conflict("someone else is changing this patient; import again")
+
+
+def _as_data(stated: Patient | None) -> dict[str, str]:
+    if not stated:
+        return {}
+    born = str(stated.birth_date or "")
+    return {"name": stated.name, "hospital_id": stated.hospital_id, "birth_date": born}

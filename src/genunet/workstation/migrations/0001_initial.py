@@ -125,6 +125,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Retraction",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("study_key", models.UUIDField()),
+                ("contents", models.JSONField()),
+                ("time", models.DateTimeField(default=django.utils.timezone.now)),
+                ("notice", models.TextField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="retractions",
+                        to="workstation.patient",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("-time",),
+            },
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -133,6 +162,7 @@ class Migration(migrations.Migration):
                 ("imported", models.DateTimeField(default=django.utils.timezone.now)),
                 ("sequence_names", models.JSONField()),
                 ("is_dicom", models.BooleanField(default=False)),
+                ("scanned_as", models.JSONField(default=dict)),
                 ("import_warnings", models.JSONField(default=list)),
                 (
                     "state",
@@ -194,8 +224,18 @@ class Migration(migrations.Migration):
                 ("size", models.BigIntegerField()),
                 ("sha256", models.CharField(max_length=64)),
                 (
+                    "retraction",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="workstation.retraction",
+                    ),
+                ),
+                (
                     "study",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="files",
                         to="workstation.study",

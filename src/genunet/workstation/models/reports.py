@@ -1,11 +1,16 @@
 """Reports and their addenda."""
 
+import uuid
+
 from django.db import models
 from django.utils import timezone
 
 from genunet.workstation.models.access import User
 from genunet.workstation.models.masks import MaskVersion
+from genunet.workstation.models.patients import Patient
 from genunet.workstation.models.studies import Study
+
+REPORT_FILES = "report/"
 
 
 class Report(models.Model):
@@ -32,4 +37,28 @@ class Report(models.Model):
         return f"Addendum {self.number}" if self.number else "Report"
 
     def file_name(self, name: str) -> str:
-        return f"report/{self.number}/{name}"
+        return report_file(self.number, name)
+
+
+class Retraction(models.Model):
+    """A report and its addenda, withdrawn. It stays with its patient wherever the exam goes."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="retractions")
+    study_key = models.UUIDField()
+    contents = models.JSONField()  # as they were signed, the original first
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    time = models.DateTimeField(default=timezone.now)
+    notice = models.TextField()  # who, when and why, in words that are frozen as a signature is
+
+    class Meta:
+        ordering = ("-time",)
+
+    @property
+    def exam(self) -> dict[str, str]:
+        """Its date and code."""
+        return self.contents[0]["exam"]
+
+
+def report_file(number: int, name: str) -> str:
+    return f"{REPORT_FILES}{number}/{name}"

@@ -1,6 +1,7 @@
 """An imported exam, and its files."""
 
 import uuid
+from datetime import date
 from typing import TYPE_CHECKING
 
 from django.db import models
@@ -35,6 +36,7 @@ class Study(models.Model):
     imported_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     sequence_names = models.JSONField()
     is_dicom = models.BooleanField(default=False)
+    scanned_as = models.JSONField(default=dict)  # the patient, as its DICOM headers give them
     import_warnings = models.JSONField(default=list)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     # Of the model's own outline:
@@ -71,10 +73,27 @@ class Study(models.Model):
         return any(report.signed_at for report in self.reports.all())
 
     @property
+    def scanned_patient(self) -> Patient | None:
+        """Not saved."""
+        if not (given := self.scanned_as):
+            return None
+        born = date.fromisoformat(given["birth_date"]) if given["birth_date"] else None
+        return Patient(name=given["name"], hospital_id=given["hospital_id"], birth_date=born)
+
+    @property
+    def contradictions(self) -> list[str]:
+        """Of the patient's details as they are today, by the scanner's."""
+        from genunet.workstation.patients.matching import contradictions  # it needs the models
+
+        scanned = self.scanned_patient
+        return contradictions(self.patient, scanned) if scanned else []
+
+    @property
     def job(self) -> dict[str, str | int]:
+        state = {"state": self.state, "state_name": self.get_state_display()}
         if self.state == State.RUNNING:
-            return {"stage": self.stage, "percent": self.progress}
-        return {"stage": "Waiting for its turn", "percent": 0}
+            return {"stage": self.stage, "percent": self.progress, **state}
+        return {"stage": "Waiting for its turn", "percent": 0, **state}
 
     @property
     def names_in_doubt(self) -> bool:
@@ -100,7 +119,10 @@ class Mark(models.Model):
 
 
 class StoredFile(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="files")
+    """An exam's, or once its report is retracted, that retraction's."""
+
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="files")
+    retraction = models.ForeignKey("Retraction", models.CASCADE, null=True, related_name="files")
     name = models.CharField(max_length=100)
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)

@@ -89,5 +89,8 @@ def _locked(patient: Patient) -> Patient:
 def _unsigned(study: Study) -> Study:
     study = get_object_or_404(Study.objects.select_for_update(), id=study.id)
     if study.is_signed:
-        raise InputError("an exam with a signed report can be neither moved, redated nor deleted")
+        raise InputError(
+            "an exam with a signed report can be neither moved, redated nor deleted; "
+            "retract the report first"
+        )
     return study

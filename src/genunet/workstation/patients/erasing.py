@@ -6,7 +6,9 @@ pages. VACUUM would rewrite every image too, so only the tables that hold users'
 
 from django.db import connection, transaction
 
-from genunet.workstation.models import MaskVersion, Patient, Report, Study
+from genunet.workstation.models import MaskVersion, Patient, Report, Retraction, Study
+
+WITH_TEXT = (Patient, Study, MaskVersion, Report, Retraction)
 
 
 def erase_deleted() -> None:
@@ -15,7 +17,7 @@ def erase_deleted() -> None:
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA temp_store=MEMORY")
         with connection.constraint_checks_disabled(), transaction.atomic():
-            for table in (model._meta.db_table for model in (Patient, Study, MaskVersion, Report)):
+            for table in (model._meta.db_table for model in WITH_TEXT):
                 cursor.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
                 cursor.execute(f"DELETE FROM {table}")
                 cursor.execute(f"INSERT INTO {table} SELECT * FROM kept")

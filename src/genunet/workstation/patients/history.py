@@ -40,6 +40,10 @@ def events_of(patient: Patient, visits: list[Visit]) -> list[Event]:
         for e in trail.select_related("user")
     ]
     events += [event for visit in visits for event in _events(visit)]
+    events += [
+        Event(each.time, each.author, f"retracted the report on the exam of {each.exam['date']}")
+        for each in patient.retractions.select_related("author")
+    ]
     return sorted(events, key=lambda event: event.time, reverse=True)
 
 

@@ -6,6 +6,7 @@ from genunet.workstation.models import Patient, key_of_id
 from genunet.workstation.patients import names, search
 
 MOST_NAMESAKES, MOST_LOOKED_AT = 5, 500
+NO_ID, NO_NAME = "no ID to go by", "no name to go by"
 
 
 def holder_of(hospital_id: str) -> Patient | None:
@@ -31,11 +32,11 @@ def doubts(known: Patient, given: Patient) -> list[str]:
     """What stands against their being one person."""
     found = []
     if not (key := key_of_id(given.hospital_id)):
-        found.append("no ID to go by")
+        found.append(NO_ID)
     elif key != known.id_key:
         found.append("another ID")
     if names.names_no_one(given.name):
-        found.append("no name to go by")
+        found.append(NO_NAME)
     elif not names.same_name(known.name, given.name):
         found.append("another name")
     if known.birth_date and given.birth_date and known.birth_date != given.birth_date:
@@ -43,6 +44,11 @@ def doubts(known: Patient, given: Patient) -> list[str]:
     if {known.sex, given.sex} == {"F", "M"}:
         found.append("another sex")
     return found
+
+
+def contradictions(known: Patient, given: Patient) -> list[str]:
+    """The doubts that do not come from anonymizing."""
+    return [doubt for doubt in doubts(known, given) if doubt not in (NO_ID, NO_NAME)]
 
 
 def _sound_alike(*both: str) -> bool:

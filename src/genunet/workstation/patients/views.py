@@ -14,6 +14,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
+from genunet.workstation.followup.history import history_of
+from genunet.workstation.followup.summary import outdated_exams
 from genunet.workstation.models import Patient, Role
 from genunet.workstation.patients import changes, history, names, search
 from genunet.workstation.patients.forms import Details, details_of
@@ -51,6 +53,8 @@ def patient_history(request: Request, patient_id: UUID) -> HttpResponse:
     audit.record(request.user, "viewed a patient's history", patient)
     visits = history.visits_of(patient)
     context = {"patient": patient, "visits": visits, "events": history.events_of(patient, visits)}
+    context["outdated"] = outdated_exams(history_of(patient))
+    context["retractions"] = patient.retractions.all()
     return render(request, "workstation/patients/history.html", context)
 
 

@@ -13,6 +13,7 @@ from genunet.errors import InputError
 from genunet.workstation.access.roles import Request, needs
 from genunet.workstation.models import Report, Role, Study
 from genunet.workstation.reports import drafts
+from genunet.workstation.reports.content import COMPARISON
 from genunet.workstation.reports.key_images import key_images
 
 
@@ -53,7 +54,7 @@ def save_text(request: Request, study_id: UUID, number: int) -> JsonResponse:
 @needs(Role.CLINICIAN)
 def choose_image(request: Request, study_id: UUID, number: int) -> JsonResponse:
     study, name = _segmented(study_id), request.POST.get("image", "")
-    if all(image.name != name for image in key_images(study, _newest(study))):
+    if name != COMPARISON and all(i.name != name for i in key_images(study, _newest(study))):
         raise InputError("the newest outline has no such key image")
     shown = request.POST.get("shown") == "true"
     return _state(drafts.show_image(study, number, request.user, name, shown))

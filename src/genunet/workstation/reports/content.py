@@ -1,33 +1,25 @@
 """All that a report shows, as plain data. Pages, the PDF and the SR are made from it alone."""
 
-from dataclasses import dataclass
+from dataclasses import asdict
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from genunet.errors import LaterFormatError
 from genunet.imaging.labels import tissues_for
+from genunet.results.comparison.sentences import Account
 from genunet.results.preview import COLORS, TISSUE_NAMES
 from genunet.results.result import INTENDED_USE
-from genunet.workstation.followup.summary import lines_for_report
+from genunet.workstation.followup.history import history_of
+from genunet.workstation.followup.summary import account_for_report, grounds
 from genunet.workstation.models import MaskVersion, Patient, Report
 from genunet.workstation.reports import drafts, wording
+from genunet.workstation.reports.documents import FORMAT_VERSION, Document
 from genunet.workstation.reports.key_images import KeyImage, key_images
-from genunet.workstation.store import files
 from genunet.workstation.templatetags.formats import day, moment
 
-FORMAT_VERSION = 1
-Content: TypeAlias = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Document:
-    """A report or an addendum, signed or not."""
-
-    content: Content
-    images: tuple[KeyImage, ...]
+COMPARISON = "comparison"  # its name among what a draft leaves out
 
 
 class Draft:
@@ -38,15 +30,17 @@ class Draft:
         self.earlier = [signed.content for signed in drafts.signed_reports(report.study)]
         self.signed_version = self.earlier[-1]["version"] if self.earlier else None
         self.has_new_outline = version.number != self.signed_version
-        self.comparison = lines_for_report(version)
+        # Read first, so that a change in between is flagged rather than missed.
+        self.grounds = grounds(history_of(report.study.patient), report.study)
+        self.comparison = account_for_report(version)
         self.comparison_once_signed = _once_confirmed(version, self.comparison)
         filing = (str(report.study.patient_id), day(report.study.date))
-        self.basis = (version.number, drafts.digest([self.comparison_once_signed, filing]))
+        self.basis = (version.number, drafts.digest([as_data(self.comparison_once_signed), filing]))
 
-    def sections(self) -> list[dict[str, Any]]:
-        found = []
+    def sections(self, to_sign: bool = False) -> list[dict[str, Any]]:
+        found, comparison = [], self.comparison_once_signed if to_sign else self.comparison
         for key, title in drafts.titles(self.report).items():
-            edit, prefill = self.report.edits.get(key), self._prefill(key)
+            edit, prefill = self.report.edits.get(key), self._prefill(key, comparison)
             found.append(
                 {
                     "key": key,
@@ -61,7 +55,7 @@ class Draft:
 
     def obstacles(self) -> list[str]:
         """Why it cannot be signed yet."""
-        sections = self.sections()
+        sections = self.sections(to_sign=True)
         needed = (s for s in sections if s["key"] not in ("clinical", "technique"))
         return [
             *(f"{s['title']}: {s['stale']}" for s in sections if s["stale"]),
@@ -76,23 +70,25 @@ class Draft:
         study = self.report.study
         images = tuple(i for i in self.offered_images() if i.name not in self.report.left_out)
         comparison = self.comparison_once_signed if to_sign else self.comparison
-        told: list[str] = next(
-            (c["comparison"] for c in reversed(self.earlier) if c["comparison"]), []
-        )
+        is_news = self.has_new_outline or self._has_changed(comparison)
+        is_printed = is_news and COMPARISON not in self.report.left_out
         content = {
             "format_version": FORMAT_VERSION,
             "title": self.report.title,
             "patient": patient_details(study.patient),
             "exam": {"date": day(study.date), "code": study.code},
+            "contradictions": study.contradictions,
             "sections": [
                 {"key": s["key"], "title": s["title"], "text": s["text"].strip()}
-                for s in self.sections()
+                for s in self.sections(to_sign)
                 if s["text"].strip()
             ],
             "version": self.version.number,
             "correctors": correctors(self.version),
             "outline": self.outline() if self.has_new_outline else None,
-            "comparison": comparison if self.has_new_outline or comparison != told else [],
+            "comparison": as_data(comparison) if is_printed else None,
+            "compared": as_data(comparison),  # printed or not, the text may rest on it
+            "grounds": self.grounds,
             "images": [{"name": image.name, "caption": image.caption} for image in images],
             "intended_use": INTENDED_USE,
             "signature": None,
@@ -112,15 +108,19 @@ class Draft:
             ],
         }
 
-    def _prefill(self, section: str) -> str:
+    def _has_changed(self, comparison: Account | None) -> bool:
+        return bool(self.earlier) and as_data(comparison) != self.earlier[-1]["compared"]
+
+    def _prefill(self, section: str, comparison: Account | None) -> str:
+        version, result = self.version, wording.main_result(comparison)
+        if section == "impression":
+            return "\n".join([*result, wording.impression(version)])
         if section == "addendum" and self.signed_version and self.has_new_outline:
-            return wording.revision(self.version, self.signed_version)
-        writers = {
-            "technique": wording.technique,
-            "findings": wording.findings,
-            "impression": wording.impression,
-        }
-        return writers[section](self.version) if section in writers else ""
+            return "\n".join([wording.revision(version, self.signed_version), *result])
+        if section == "addendum" and self._has_changed(comparison):
+            return "\n".join(wording.new_comparison(comparison))
+        writers = {"technique": wording.technique, "findings": wording.findings}
+        return writers[section](version) if section in writers else ""
 
     def _staleness(self, edit: dict[str, Any]) -> str:
         number, comparison = edit["basis"]
@@ -136,14 +136,8 @@ class Draft:
         return ""
 
 
-def frozen(report: Report) -> Document:
-    if report.content["format_version"] > FORMAT_VERSION:
-        raise LaterFormatError("this report was signed with a later genunet; upgrade to read it")
-    images = (
-        KeyImage(**image, jpeg=files.get(report.study, report.file_name(f"{image['name']}.jpg")))
-        for image in report.content["images"]
-    )
-    return Document(report.content, tuple(images))
+def as_data(comparison: Account | None) -> dict[str, Any] | None:
+    return asdict(comparison) if comparison else None
 
 
 def patient_details(patient: Patient) -> dict[str, str]:
@@ -176,13 +170,13 @@ def isolated(name: object) -> str:
     return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
 
 
-def _once_confirmed(version: MaskVersion, comparison: list[str]) -> list[str]:
+def _once_confirmed(version: MaskVersion, comparison: Account | None) -> Account | None:
     """Signing confirms the outline, which can earn it a category. The signer must read that."""
     if version.confirmed_at or not comparison:
         return comparison
     with transaction.atomic():
         MaskVersion.objects.filter(id=version.id).update(confirmed_at=timezone.now())
-        comparison = lines_for_report(version)
+        comparison = account_for_report(version)
         transaction.set_rollback(True)
     return comparison
 

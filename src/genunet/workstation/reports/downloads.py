@@ -9,8 +9,10 @@ from django.views.decorators.http import require_safe
 from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
-from genunet.workstation.models import MaskVersion, Role, Study
-from genunet.workstation.reports import drafts, exports, signing
+from genunet.workstation.models import MaskVersion, Retraction, Role, Study
+from genunet.workstation.reports import drafts, exports, retracting, signing
+from genunet.workstation.reports.documents import retracted
+from genunet.workstation.reports.pdf import render_pdf
 from genunet.workstation.responses import download
 from genunet.workstation.store import files
 
@@ -49,3 +51,19 @@ def draft_pdf(request: Request, study_id: UUID, number: int) -> HttpResponse:
     content = signing.whole_pdf(study, draft.document(to_sign=False))
     audit.record(request.user, "downloaded", study, f"Draft PDF, {draft.report.title}")
     return download(content, f"{study.code}-draft.pdf", "application/pdf")
+
+
+@require_safe
+def of_retraction(request: Request, retraction_id: UUID, kind: str) -> HttpResponse:
+    retraction = get_object_or_404(Retraction, id=retraction_id)
+    if kind == "pdf":
+        content, suffix, media_type = render_pdf(retracted(retraction)), "pdf", "application/pdf"
+    elif kind == "sr":
+        content, suffix, media_type = files.get(retraction, retracting.SR), "dcm", exports.DICOM
+    else:
+        raise Http404
+    code = retraction.exam["code"]
+    audit.record(
+        request.user, "downloaded", retraction.patient, f"Retracted {kind.upper()}, {code}"
+    )
+    return download(content, f"{code}-retracted-report.{suffix}", media_type)

@@ -82,7 +82,7 @@ def write(
     if section not in titles(draft):
         raise InputError("the report has no such section")
     old = draft.edits.get(section, {})
-    text = None if text is None else _plain(text)
+    text = None if text is None else plain(text)
     # The same text again is a retry whose first answer was lost.
     if revision(draft, section) != based_on and text != old.get("text"):
         raise Conflict(f"{old.get('by', 'someone')} changed this section meanwhile")
@@ -117,7 +117,7 @@ def discard(study: Study, number: int, user: User, based_on: str) -> None:
         audit.record(user, "discarded a draft", study, draft.title)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     text = re.sub(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", re.sub(r"\r\n?|[\v\f]", "\n", text))
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"a section holds at most {MOST_CHARACTERS:,} characters")

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from genunet.files import csv_bytes
 from genunet.imaging.labels import Region
 from genunet.measurement.lesions import WITH_DIAMETERS
+from genunet.results.comparison.sentences import Account
 from genunet.results.dicom_export import DicomExport
 from genunet.results.dicom_origin import Origin
-from genunet.results.dicom_sr import SignedText
+from genunet.results.dicom_sr import Retracted, SignedText
 from genunet.results.nifti import nifti_bytes
 from genunet.workstation.models import MaskVersion, Report, Study
 from genunet.workstation.reports.content import correctors
@@ -77,16 +78,19 @@ def _dicom(version: MaskVersion) -> DicomExport:
     return DicomExport(labels, studies.read_headers(study), study.regions, _origin(version))
 
 
-def _sr(version: MaskVersion) -> bytes:
+def structured_report(version: MaskVersion, retracted: Retracted | None = None) -> bytes:
     signed = signed_reports(version.study) if version.reports.exists() else []
-    return _dicom(version).sr(version.lesions, [_signed_text(report) for report in signed])
+    return _dicom(version).sr(
+        version.lesions, [_signed_text(report) for report in signed], retracted
+    )
 
 
 def _signed_text(report: Report) -> SignedText:
     assert report.signed_at and report.version
     content = report.content
     sections = {section["key"]: section["text"] for section in content["sections"]}
-    sections["comparison"] = "\n".join(content["comparison"])
+    if comparison := content["comparison"]:
+        sections["comparison"] = "\n".join(Account(**comparison).lines())
     sections["comment"] = "\n".join(content["outline"]["warnings"]) if content["outline"] else ""
     signer = content["signature"]["name"]
     return SignedText(signer, report.signed_at, _origin(report.version), sections)
@@ -98,7 +102,7 @@ KINDS = {
     "csv": Kind("CSV table", "measurements.csv", "text/csv; charset=utf-8", _csv),
     "seg": Kind("DICOM SEG", "seg.dcm", DICOM, lambda version: _dicom(version).seg()),
     "rtstruct": Kind("RTSTRUCT", "rtstruct.dcm", DICOM, lambda version: _dicom(version).rtstruct()),
-    "sr": Kind("DICOM SR", "sr.dcm", DICOM, _sr),
+    "sr": Kind("DICOM SR", "sr.dcm", DICOM, structured_report),
 }
 
 

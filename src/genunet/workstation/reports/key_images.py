@@ -17,14 +17,16 @@ from genunet.imaging.volume import Grid, Volume, bounding_box, within
 from genunet.pipeline.blas import one_blas_thread
 from genunet.pipeline.description import ROWS
 from genunet.results.planes import PLANES, Plane, slice_labels
-from genunet.results.preview import TEXT, font_file, gray, tissue_overlay
+from genunet.results.preview import REGION_NAMES, TEXT, font_file, gray, tissue_overlay
 from genunet.workstation.models import Study
+from genunet.workstation.reports.wording import diameters
 from genunet.workstation.store import files, masks, studies
 
 PIXELS = 520
 MARGIN_MM = 14  # around the brain
 FURTHER_LESIONS = 3
 SCALE_MM = 20
+CALIPER = (90, 190, 255)  # seen on bright and on dark, and no tissue's color
 WINDOW_QUANTILES = (0.002, 0.999)
 
 
@@ -47,24 +49,33 @@ def key_images(study: Study, number: int) -> tuple[KeyImage, ...]:
         views.append(
             (rank, lesion, shown[0 if lesion["volumes_ml"]["enhancing"] else -1], PLANES[0])
         )
-    return tuple(
-        KeyImage(
-            f"{rank}-{sequence}-{plane.name}",
-            f"{f'Lesion {rank}' if lesion else 'Brain center'}: {sequence.display}, {plane.name}",
-            camera.take(sequence, plane, _aim(lesion, sequence) if lesion else camera.center),
-        )
-        for rank, lesion, sequence, plane in views
+    return tuple(_key_image(camera, *view) for view in views)
+
+
+def _key_image(
+    camera: "_Camera", rank: int, lesion: Mapping[str, Any] | None, sequence: Sequence, plane: Plane
+) -> KeyImage:
+    subject, point, ends, size = "Brain center", camera.center, [], ""
+    if lesion:
+        enhances = sequence is Sequence.T1CE and lesion["diameters"][Region.ENHANCING]
+        region = Region.ENHANCING if enhances else Region.WHOLE_TUMOR
+        found = lesion["diameters"][region]
+        subject, point = f"Lesion {rank}", _aim(found) if found else np.array(lesion["center_mm"])
+        if found and plane is PLANES[0]:
+            ends = [found["longest_ends_mm"], found["perpendicular_ends_mm"]]
+            size = f"; {REGION_NAMES[region].lower()} {diameters(lesion, region)}"
+    place = camera.slice_of(sequence, plane, point)
+    return KeyImage(
+        f"{rank}-{sequence}-{plane.name}",
+        f"{subject}: {sequence.display}, {plane.name} {place}{size}",
+        camera.take(sequence, plane, point, ends),
     )
 
 
-def _aim(lesion: Mapping[str, Any], sequence: Sequence) -> NDArray[np.float64]:
-    """Where this sequence's diameters cross. A curved lesion's center is outside it."""
-    found = lesion["diameters"]
-    enhancing = found[Region.ENHANCING] if sequence is Sequence.T1CE else None
-    if not (diameters := enhancing or found[Region.WHOLE_TUMOR]):
-        return np.array(lesion["center_mm"])
-    start, end = np.array(diameters["longest_ends_mm"])
-    across, along = np.mean(diameters["perpendicular_ends_mm"], 0) - start, end - start
+def _aim(found: Mapping[str, Any]) -> NDArray[np.float64]:
+    """Where the diameters cross. A curved lesion's center is outside it."""
+    start, end = np.array(found["longest_ends_mm"])
+    across, along = np.mean(found["perpendicular_ends_mm"], 0) - start, end - start
     return start + along * (across @ along) / max(along @ along, 1e-9)
 
 
@@ -82,15 +93,27 @@ class _Camera:
         inside = brain.grid.to_world(4 * np.argwhere(brain.voxels[::4, ::4, ::4]))
         self.windows = {s: _window(scan, inside) for s, scan in self.scans.items()}
 
-    def take(self, sequence: Sequence, plane: Plane, point: NDArray[np.float64]) -> bytes:
+    def slice_of(self, sequence: Sequence, plane: Plane, point: NDArray[np.float64]) -> str:
+        """As the viewer counts them."""
+        grid = self.scans[sequence].grid
+        return f"{round(grid.to_indices(point)[plane.normal]) + 1}/{grid.shape[plane.normal]}"
+
+    def take(
+        self, sequence: Sequence, plane: Plane, point: NDArray[np.float64], lines: list[Any]
+    ) -> bytes:
+        """`lines` are the ends, in the world, of the diameters in an axial slice."""
         scan, origin = self.scans[sequence], np.zeros(3, int)
         grid = self._slab(scan.grid, plane, point)
         near = scan.crop(within(scan.grid.box_around(grid, margin=1), scan.grid.shape))
         with one_blas_thread():
             pixels = plane.cut(resample(near, grid).voxels, origin)
         picture = gray(pixels, self.windows[sequence], (PIXELS, PIXELS))
-        overlay = tissue_overlay(slice_labels(self.labels, grid, plane, origin, 1))
-        picture.paste(overlay, mask=overlay)
+        overlay = tissue_overlay(slice_labels(self.labels, grid, plane, origin, 1), fill=0)
+        for shift in ((0, 0), (1, 0), (0, 1)):  # one pixel is too thin for print
+            picture.paste(overlay, shift, overlay)
+        for ends in lines:
+            places = PIXELS - 1 - grid.to_indices(np.array(ends))[:, :2]
+            ImageDraw.Draw(picture).line(places.ravel().tolist(), CALIPER, 2)
         self._mark(picture, plane)
         jpeg = io.BytesIO()
         picture.save(jpeg, "JPEG", quality=90, subsampling=0)

@@ -6,7 +6,7 @@ from typing import Final
 
 import typst
 
-from genunet.workstation.reports.content import Document
+from genunet.workstation.reports.documents import Document
 from genunet.workstation.reports.fonts import Typesetter, font_book
 
 LAYOUT = Path(__file__).with_name("report.typ")

@@ -1,6 +1,8 @@
 // A report and its addenda. `parts` holds the content of each, newest first.
 #let data = json(bytes(sys.inputs.report))
 #let is-draft = data.parts.first().signature == none
+#let retracted = data.parts.first().at("retracted", default: none)
+#let stamp = if is-draft [DRAFT] else if retracted != none [RETRACTED]
 #let (muted, rule, accent, alert) = (luma(90), luma(200), rgb("#1f4e73"), rgb("#a8321f"))
 
 #set document(title: "Brain tumor MRI report", author: "genunet")
@@ -39,11 +41,13 @@
   )
   block(spacing: 7pt, line(length: 100%, stroke: 0.5pt + rule))
   if is-draft { band[DRAFT: not signed, and may change.] }
+  if retracted != none { band(retracted) }
   let signed = later.filter(other => other.signature != none)
   if signed.len() > 0 {
     let newest = signed.first()
     band[Amended: read #lower(newest.title) first, at the front.
-      #if newest.version != part.version [Outline version #part.version and its measurements are superseded.]]
+      #if newest.version != part.version [Outline version #part.version and its measurements are superseded.]
+      #if newest.compared != part.compared [Its comparison with earlier visits is superseded.]]
   }
 }
 
@@ -52,6 +56,15 @@
   [For research; not a medical device. #if data.spelled_out [\[U+…\] is the number of a character that no font here has.]],
   [#part.title · Page #counter(page).display("1 of 1", both: true)],
 ))
+
+#let comparison(told) = {
+  [== Comparison with earlier visits]
+  par[#text(weight: 600, told.headline) #(told.events + told.doubts).join(" ")]
+  if told.volumes.len() > 0 { text(8.5pt, list(..told.volumes)) }
+  for (title, lines) in (("Arithmetic", told.arithmetic), ("To weigh", told.cautions)) {
+    if lines.len() > 0 { block(par(leading: 0.45em, small[*#title.* #lines.join(" ")])) }
+  }
+}
 
 #let measurements(part) = {
   let outline = part.outline
@@ -111,18 +124,18 @@
     paper: "a4",
     margin: (x: 20mm, top: 17mm + measure(head, width: 170mm).height, bottom: 20mm),
     header: head, header-ascent: 5mm, footer: footer(part),
-    foreground: if is-draft { rotate(-40deg, text(110pt, weight: 700, fill: alert.transparentize(88%))[DRAFT]) },
+    foreground: rotate(-40deg, text(85pt, weight: 700, fill: alert.transparentize(88%), stamp)),
     {
       let is-original = index == data.parts.len() - 1
       heading(if is-original [Brain tumor MRI report] else { part.title })
+      if part.contradictions.len() > 0 {
+        band[Check the patient: this exam's DICOM headers give #part.contradictions.join(", ").]
+      }
       for section in part.sections {
         if is-original { heading(level: 2, section.title) }
         prose(section.text)
       }
-      if part.comparison.len() > 0 {
-        [== Comparison with earlier visits]
-        prose(part.comparison.join("\n"))
-      }
+      if part.comparison != none { comparison(part.comparison) }
       if part.outline != none { measurements(part) }
       signature(part)
       if part.images.len() > 0 { key-images(part) }

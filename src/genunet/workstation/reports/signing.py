@@ -7,7 +7,8 @@ from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.models import State, Study, User
 from genunet.workstation.reports import drafts
-from genunet.workstation.reports.content import Document, Draft, frozen, isolated, zoned
+from genunet.workstation.reports.content import Draft, isolated, zoned
+from genunet.workstation.reports.documents import Document, frozen
 from genunet.workstation.reports.pdf import render_pdf
 from genunet.workstation.responses import Conflict
 from genunet.workstation.store import files, masks
@@ -21,9 +22,13 @@ def current_draft(study: Study, number: int | None = None) -> Draft:
     return Draft(drafts.open_draft(study, number), version)
 
 
-def sign(study: Study, number: int, user: User, seen: str) -> None:
+def sign(study: Study, number: int, user: User, seen: str, checked_outline: bool) -> None:
     """`seen` is the digest of the content that the signer read."""
     draft, document = _as_seen(study, number, seen)
+    if not (draft.version.confirmed_at or checked_outline):
+        raise InputError(
+            f"nothing was signed: first check outline version {draft.version.number}, and say so"
+        )
     now, content = timezone.now(), document.content
     content["signature"] = {"name": str(user), "time": zoned(now)}
     if content["outline"] and not draft.version.confirmed_at:

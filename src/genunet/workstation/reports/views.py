@@ -13,9 +13,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from genunet.errors import cause_of
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
-from genunet.workstation.models import Role, Study
-from genunet.workstation.reports import drafts, exports, signing
-from genunet.workstation.reports.content import Document, frozen, patient_details
+from genunet.workstation.followup.history import history_of
+from genunet.workstation.followup.summary import account_for_report, grounds
+from genunet.workstation.models import Report, Retraction, Role, Study
+from genunet.workstation.reports import drafts, exports, retracting, signing
+from genunet.workstation.reports.content import as_data, patient_details
+from genunet.workstation.reports.documents import Document, frozen, retracted
 from genunet.workstation.reports.key_images import KeyImage
 from genunet.workstation.responses import Conflict
 
@@ -33,6 +36,7 @@ def report(request: Request, study_id: UUID) -> HttpResponse:
             "documents": [_shown(frozen(report)) for report in reversed(signed)],
             "version": last["version"],
             "details_changed": last["patient"] != patient_details(study.patient),
+            "outdated": _outdated(signed[-1]),
             "has_draft": study.reports.filter(signed_at__isnull=True).exists(),
         }
     return _page(request, study, "signed", "viewed the report", context)
@@ -55,7 +59,8 @@ def sign(request: Request, study_id: UUID, number: int) -> HttpResponse:
     refusal = ""
     if request.method == "POST":
         try:
-            signing.sign(study, number, request.user, request.POST.get("seen", ""))
+            seen, checked = request.POST.get("seen", ""), "checked_outline" in request.POST
+            signing.sign(study, number, request.user, seen, checked)
         except Conflict as conflict:
             refusal = cause_of(conflict)
             study.refresh_from_db()
@@ -70,6 +75,7 @@ def sign(request: Request, study_id: UUID, number: int) -> HttpResponse:
         "seen": drafts.digest(document.content),
         "obstacles": draft.obstacles(),
         "refusal": refusal,
+        "changed_since_editor": request.GET.get("opened") not in (None, str(draft.version.number)),
     }
     response = _page(request, study, "sign", "viewed a draft", context)
     response.status_code = 409 if refusal else 200
@@ -83,6 +89,42 @@ def discard(request: Request, study_id: UUID, number: int) -> HttpResponse:
     drafts.discard(study, number, request.user, request.POST.get("revision", ""))
     messages.success(request, "The draft addendum is discarded.")
     return HttpResponse(status=204)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@needs(Role.CLINICIAN)
+def retract(request: Request, study_id: UUID) -> HttpResponse:
+    study = get_object_or_404(Study, id=study_id)
+    if request.method == "POST":
+        reason, last = (request.POST.get(name, "") for name in ("reason", "last"))
+        return redirect("retraction", retracting.retract(study, request.user, reason, last).id)
+    if not (signed := drafts.signed_reports(study)):
+        return redirect("report", study_id)
+    context = {"last": signed[-1], "most_characters": retracting.MOST_CHARACTERS}
+    return _page(request, study, "retract", "viewed the report", context)
+
+
+@require_safe
+def retraction(request: Request, retraction_id: UUID) -> HttpResponse:
+    found = get_object_or_404(Retraction, id=retraction_id)
+    audit.record(request.user, "viewed a retracted report", found.patient, found.exam["code"])
+    context = {
+        "patient": found.patient,
+        "retraction": found,
+        "documents": [_shown(document) for document in retracted(found)],
+        "has_sr": found.files.filter(name=retracting.SR).exists(),
+        "exam": found.patient.studies.filter(id=found.study_key).first(),
+    }
+    return render(request, "workstation/reports/retraction.html", context)
+
+
+def _outdated(last: Report) -> dict[str, Any] | None:
+    """How the signed version would be compared today, if anything that it rests on has changed."""
+    assert last.version
+    if last.content["grounds"] == grounds(history_of(last.study.patient), last.study):
+        return None
+    then, now = last.content["compared"], as_data(account_for_report(last.version))
+    return {"then": then, "now": now, "differs": then != now}
 
 
 def _editor(request: Request, study: Study) -> HttpResponse:
@@ -106,6 +148,7 @@ def _page(
 ) -> HttpResponse:
     audit.record(request.user, action, study)
     context |= {"study": study, "patient": study.patient, "kinds": exports.kinds_for(study)}
+    context["retractions"] = study.patient.retractions.filter(study_key=study.id)
     return render(request, f"workstation/reports/{name}.html", context)
 
 

@@ -5,19 +5,13 @@ from typing import Any
 
 from genunet.imaging.exam import Sequence, reference_among
 from genunet.imaging.labels import Region
-from genunet.measurement.lesions import WITH_DIAMETERS
+from genunet.measurement.lesions import WITH_DIAMETERS, place_in_words, side_in_words
+from genunet.results.comparison.sentences import Account
 from genunet.results.preview import REGION_NAMES
 from genunet.workstation.models import MaskVersion
 from genunet.workstation.templatetags.formats import millilitres
 
 LESIONS_IN_TEXT, LESIONS_IN_TABLE = 5, 50
-SIDES = {
-    "left": "left",
-    "right": "right",
-    "both": "both sides",
-    "midline": "midline",
-    None: "side uncertain",
-}
 
 
 def technique(version: MaskVersion) -> str:
@@ -50,10 +44,27 @@ def impression(version: MaskVersion) -> str:
         if unknown:
             return f"Nothing is outlined. Not assessable: {', '.join(unknown)}."
         return "No tumor is outlined."
-    side = SIDES[lesions[0]["side"]]
+    place = place_in_words(lesions[0])
     if len(lesions) == 1:
-        return f"1 lesion ({side}): {_volumes(volumes)}."
-    return f"{len(lesions)} lesions (the largest: {side}). In total: {_volumes(volumes)}."
+        return f"1 lesion ({place}): {_volumes(volumes)}."
+    return f"{len(lesions)} lesions (the largest: {place}). In total: {_volumes(volumes)}."
+
+
+def main_result(comparison: Account | None) -> list[str]:
+    """What an impression has to say of the comparison."""
+    if not comparison:
+        return []
+    if comparison.category and not comparison.arithmetic:  # not evaluable, and why
+        return [comparison.headline, *comparison.doubts]
+    return [*([comparison.headline] if comparison.category else []), *comparison.events]
+
+
+def new_comparison(comparison: Account | None) -> list[str]:
+    """What an addendum has to say of a comparison that has changed."""
+    if not comparison:
+        return ["No earlier exam is left to compare with, so the comparison is withdrawn."]
+    opening = "The comparison with earlier visits has changed since the last signing."
+    return [opening, comparison.headline, *comparison.events]
 
 
 def revision(version: MaskVersion, replaced: int) -> str:
@@ -75,9 +86,9 @@ def tables(version: MaskVersion) -> dict[str, Any]:
         ],
         "rows": [
             [
-                *(str(number), SIDES[lesion["side"]].capitalize()),
+                *(str(number), side_in_words(lesion["side"]).capitalize()),
                 *(millilitres(lesion["volumes_ml"][region]) for region in Region),
-                *(_diameters(lesion, region) for region in WITH_DIAMETERS),
+                *(diameters(lesion, region) for region in WITH_DIAMETERS),
             ]
             for number, lesion in enumerate(lesions[:LESIONS_IN_TABLE], 1)
         ],
@@ -87,19 +98,18 @@ def tables(version: MaskVersion) -> dict[str, Any]:
 
 
 def _lesion(number: int, lesion: Mapping[str, Any]) -> str:
-    place = [SIDES[lesion["side"]], *([lesion["position"]["words"]] if lesion["position"] else [])]
-    return f"Lesion {number} ({', '.join(place)}): {_volumes(lesion['volumes_ml'], lesion)}."
+    return f"Lesion {number} ({place_in_words(lesion)}): {_volumes(lesion['volumes_ml'], lesion)}."
 
 
 def _volumes(volumes_ml: Mapping[str, Any], lesion: Mapping[str, Any] | None = None) -> str:
     return ", ".join(
         f"{REGION_NAMES[region].lower()} {millilitres(volumes_ml[region])}"
-        + (f" ({_diameters(lesion, region)})" if lesion and lesion["diameters"].get(region) else "")
+        + (f" ({diameters(lesion, region)})" if lesion and lesion["diameters"].get(region) else "")
         for region in Region
     )
 
 
-def _diameters(lesion: Mapping[str, Any], region: Region) -> str:
+def diameters(lesion: Mapping[str, Any], region: Region) -> str:
     if found := lesion["diameters"][region]:
         return (
             f"{found['longest_mm']:.1f} \N{MULTIPLICATION SIGN} {found['perpendicular_mm']:.1f} mm"

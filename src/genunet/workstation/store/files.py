@@ -11,15 +11,15 @@ from isal import igzip
 from genunet.errors import GenunetError
 from genunet.imaging.volume import Volume
 from genunet.results.nifti import nifti_bytes
-from genunet.workstation.models import Chunk, StoredFile, Study
+from genunet.workstation.models import Chunk, Retraction, StoredFile, Study
 
 CHUNK_BYTES = 2**20  # escaping may double it, and MySQL's smallest default packet is 4 MiB
 
 
 @transaction.atomic
-def put(study: Study, name: str, content: bytes) -> None:
+def put(owner: Study | Retraction, name: str, content: bytes) -> None:
     digest = hashlib.sha256(content).hexdigest()
-    file = study.files.create(name=name, size=len(content), sha256=digest)
+    file = owner.files.create(name=name, size=len(content), sha256=digest)
     for start in range(0, len(content), CHUNK_BYTES):
         Chunk.objects.create(file=file, start=start, content=content[start : start + CHUNK_BYTES])
 
@@ -33,8 +33,8 @@ def chunks(file: StoredFile) -> Iterator[bytes]:
         yield content
 
 
-def get(study: Study, name: str) -> bytes:
-    file = study.files.get(name=name)
+def get(owner: Study | Retraction, name: str) -> bytes:
+    file = owner.files.get(name=name)
     content = b"".join(chunks(file))
     if hashlib.sha256(content).hexdigest() != file.sha256:
         raise GenunetError(f"this exam's {name} is damaged in the database; restore a backup")

@@ -11,11 +11,13 @@ export class Refusal extends Error {
 /**
  * GET the address, or POST a body to it. Anything but success throws a Refusal.
  * @param {string} url @param {BodyInit} [body]
+ * @param {boolean} [keepalive] whether the request outlives the page
  */
-export async function ask(url, body) {
+export async function ask(url, body, keepalive = false) {
   const token = document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
   const headers = { Accept: "application/json", "X-CSRFToken": token };
-  const response = await fetch(url, { method: body ? "POST" : "GET", headers, body }).catch(() => {
+  const method = body ? "POST" : "GET";
+  const response = await fetch(url, { method, headers, body, keepalive }).catch(() => {
     throw new Refusal("The workstation does not answer. Is it running?", 0);
   });
   if (response.ok) return response;

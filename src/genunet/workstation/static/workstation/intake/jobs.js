@@ -13,6 +13,9 @@ async function follow() {
     if (!now) return true;
     job.querySelector("progress").value = now.percent;
     job.querySelector("[role=status]").textContent = now.stage;
+    for (const badge of document.querySelectorAll(`[data-state-of="${job.dataset.job}"]`)) {
+      Object.assign(badge, { className: `badge ${now.state}`, textContent: now.state_name });
+    }
   }
   return false;
 }

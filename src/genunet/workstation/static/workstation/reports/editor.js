@@ -4,16 +4,19 @@ import { ask } from "../api.js";
 import { Section } from "./section.js";
 
 const [TYPING_MS, RETRY_MS] = [700, 3000];
+const KEEPALIVE_BYTES = 60_000; // browsers finish no larger request once the page is gone
 const byId = (id) => document.getElementById(id);
 const urls = byId("draft").dataset;
 const { version, comparison, sections: start } = JSON.parse(byId("start").textContent);
 const sections = start.map((section) => new Section(section, changed));
-const boxes = [...document.querySelectorAll(".key-images input")];
+const boxes = [...document.querySelectorAll(".facts [type=checkbox]")];
 const toggled = new Set();
 let unanswered = null; // an edit that may or may not have arrived, so it is sent again as it was
-let [timer, queue, trouble, discarded] = [null, Promise.resolve(), "", false];
+let [timer, queue, trouble, discarded, busy] = [null, Promise.resolve(), "", false, false];
 
-const post = async (url, fields) => (await ask(url, new URLSearchParams(fields))).json();
+const isSmall = (fields) => `${new URLSearchParams(fields)}`.length < KEEPALIVE_BYTES;
+const post = async (url, fields) =>
+  (await ask(url, new URLSearchParams(fields), isSmall(fields))).json();
 const unsaved = () => Boolean(unanswered) || toggled.size > 0 || sections.some((s) => s.unsaved);
 
 function changed() {
@@ -26,12 +29,14 @@ function synchronize() {
   timer = null;
   queue = queue.then(async () => {
     if (discarded) return;
+    busy = true;
     try {
       await saveAll();
       trouble = "";
     } catch (refusal) {
       trouble = await explain(refusal);
     }
+    busy = false;
     showState();
   });
   return queue;
@@ -97,13 +102,30 @@ for (const box of boxes) {
   });
 }
 
-for (const link of document.querySelectorAll(".once-saved")) {
-  link.addEventListener("click", async (event) => {
-    event.preventDefault();
-    await synchronize();
-    if (!unsaved()) location.assign(link.href);
-  });
+/** Leaving waits for the save, but not for a workstation that hangs. */
+const flush = () => Promise.race([synchronize(), new Promise((go) => setTimeout(go, RETRY_MS))]);
+
+function isSavedByOneRequest() {
+  const edits = sections.filter((section) => section.unsaved);
+  const isWell = !busy && !trouble && !unanswered && !edits.some((s) => s.contested);
+  return isWell && edits.length + toggled.size === 1 && edits.every((s) => isSmall(s.edit()));
 }
+
+addEventListener("click", async (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || !unsaved() || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const showsText = link.matches(".once-saved");
+  await (showsText ? synchronize() : flush());
+  if (!showsText || !unsaved()) location.assign(link.href);
+});
+
+addEventListener("submit", async (event) => {
+  if (!unsaved()) return;
+  event.preventDefault();
+  await flush();
+  event.target.submit();
+});
 
 byId("discard")?.addEventListener("click", () => {
   if (!confirm("Discard this draft addendum?")) return;
@@ -120,9 +142,12 @@ byId("discard")?.addEventListener("click", () => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if (unsaved() && !discarded) event.preventDefault();
+  if (!unsaved() || discarded) return;
+  if (!isSavedByOneRequest()) event.preventDefault();
+  synchronize();
 });
 // The outline is often corrected in another window, or since the browser put this page by.
 addEventListener("focus", synchronize);
 addEventListener("pageshow", (event) => event.persisted && synchronize());
 showState();
+synchronize(); // after a reload, the last words may have arrived later than this page was made

@@ -1,5 +1,7 @@
 // One section of a draft: the text on screen, and how it stands to the text that is saved.
 
+import { merged } from "./merge.js";
+
 export class Section {
   #refilled = false; // the user asked that it follow the outline again
   #checked = false;
@@ -21,7 +23,7 @@ export class Section {
     on(".refill", "click", () => this.#refill());
     on(".keep-mine", "click", () => this.#settle(() => this.area.value));
     on(".keep-theirs", "click", () => this.#settle((theirs) => theirs));
-    on(".keep-both", "click", () => this.#settle((theirs) => `${theirs}\n${this.area.value}`));
+    on(".keep-both", "click", () => this.#settle((theirs) => merged(theirs, this.area.value)));
     this.#show();
   }
 
