@@ -6,10 +6,9 @@ from typing import Any
 from genunet.imaging.exam import Sequence, reference_among
 from genunet.imaging.labels import Region
 from genunet.measurement.lesions import WITH_DIAMETERS, place_in_words, side_in_words
-from genunet.results.comparison.sentences import Account
+from genunet.results.comparison.sentences import Account, volume_text
 from genunet.results.preview import REGION_NAMES
 from genunet.workstation.models import MaskVersion
-from genunet.workstation.templatetags.formats import millilitres
 
 LESIONS_IN_TEXT, LESIONS_IN_TABLE = 5, 50
 
@@ -78,7 +77,7 @@ def tables(version: MaskVersion) -> dict[str, Any]:
     lesions = version.lesions
     rest = len(lesions[LESIONS_IN_TABLE:])
     return {
-        "totals": [[REGION_NAMES[r], millilitres(version.volumes_ml[r])] for r in Region],
+        "totals": [[REGION_NAMES[r], volume_text(version.volumes_ml[r])] for r in Region],
         "columns": [
             *("Lesion", "Side"),
             *(REGION_NAMES[region] for region in Region),
@@ -87,7 +86,7 @@ def tables(version: MaskVersion) -> dict[str, Any]:
         "rows": [
             [
                 *(str(number), side_in_words(lesion["side"]).capitalize()),
-                *(millilitres(lesion["volumes_ml"][region]) for region in Region),
+                *(volume_text(lesion["volumes_ml"][region]) for region in Region),
                 *(diameters(lesion, region) for region in WITH_DIAMETERS),
             ]
             for number, lesion in enumerate(lesions[:LESIONS_IN_TABLE], 1)
@@ -103,7 +102,7 @@ def _lesion(number: int, lesion: Mapping[str, Any]) -> str:
 
 def _volumes(volumes_ml: Mapping[str, Any], lesion: Mapping[str, Any] | None = None) -> str:
     return ", ".join(
-        f"{REGION_NAMES[region].lower()} {millilitres(volumes_ml[region])}"
+        f"{REGION_NAMES[region].lower()} {volume_text(volumes_ml[region])}"
         + (f" ({diameters(lesion, region)})" if lesion and lesion["diameters"].get(region) else "")
         for region in Region
     )

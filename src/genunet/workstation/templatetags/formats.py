@@ -4,7 +4,10 @@ from datetime import date, datetime
 
 from django import template
 
+from genunet.results.comparison.sentences import volume_text
+
 register = template.Library()
+register.filter("millilitres", volume_text)
 
 
 @register.filter
@@ -16,11 +19,3 @@ def moment(value: datetime | None) -> str:
 @register.filter
 def day(value: date | None) -> str:
     return value.isoformat() if value else "unknown"
-
-
-@register.filter
-def millilitres(value: float | None) -> str:
-    """A region that cannot be judged, or is merely tiny, must never read as zero."""
-    if value is None:
-        return "not assessable"
-    return "<0.1 mL" if 0 < value < 0.05 else f"{value:.1f} mL"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from genunet.imaging.labels import Region, Tissue, tissues_for
+from genunet.measurement.lesions import side_in_words
 from genunet.results.preview import COLORS, REGION_NAMES, TISSUE_NAMES
 from genunet.workstation.models import MaskVersion, Study
 from genunet.workstation.store.masks import STORED_SCHEME
@@ -37,7 +38,7 @@ def _lesion(lesion: dict[str, Any], study: Study) -> dict[str, Any]:
     side, position = lesion["side"], lesion["position"]
     return {
         "center": _points([lesion["center_mm"]]),
-        "side": "both sides" if side == "both" else side or "side uncertain",
+        "side": side_in_words(side),
         "position": position and position["words"],
         "ml": lesion["volumes_ml"][study.regions[0]],
         "diameters": [
