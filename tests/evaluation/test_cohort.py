@@ -125,7 +125,6 @@ def test_no_readable_reference_is_an_error(tmp_path):
         (AS_2023 | {"labels": "brats2021"}, "by --labels"),
         ({"labels": "brats1999"}, "no label scheme"),
         (AS_2023 | {"tolerance_mm": float("nan")}, "tolerance"),
-        (AS_2023 | {"seed": -1}, "seed"),
         (AS_2023 | {"workers": 0}, "worker"),
     ],
 )
@@ -154,18 +153,14 @@ def test_schemes_come_from_a_result_and_from_dataset_json(tmp_path):
         assert dice_of(evaluate(predictions, tmp_path / "task").cases[0]) == [1, 1, 1]
 
 
-def test_intervals_are_seeded_and_agree_with_scipy():
+def test_intervals_stay_in_a_scores_range_and_need_six_cases():
     reference = Volume(tumor(), np.eye(4))
-    cases = [score_labels(tumor(shift), reference) for shift in range(8)] * 4
+    cases = [score_labels(tumor(shift), reference) for shift in (0, 0, 0, 0, 0, 7)]
     values = [case.regions[Region.WHOLE_TUMOR].dice for case in cases]
-    first, again, other = (summarize(cases, seed) for seed in (0, 0, 1))
-    assert first == again != other
-    estimate = first.regions[Region.WHOLE_TUMOR]["dice"]
+    scores = summarize(cases).regions[Region.WHOLE_TUMOR]
+    estimate = scores["dice"]
     assert (estimate.mean, estimate.median) == pytest.approx((np.mean(values), np.median(values)))
-    for statistic, ours, slack in (
-        (np.mean, estimate.mean_interval, 0.005),
-        (np.median, estimate.median_interval, 0.05),
-    ):
-        theirs = stats.bootstrap([values], statistic, method="percentile", random_state=5)
-        assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=slack)
-    assert summarize(cases[:1], 0).paper["pa"].mean_interval is None
+    assert estimate.mean_interval[0] < stats.ttest_1samp(values, 0).confidence_interval().low
+    assert (estimate.mean_interval[1], scores["hd95_mm"].mean_interval[0]) == (1, 0)
+    assert estimate.median_interval == (min(values), 1)
+    assert summarize(cases[:5]).paper["pa"].mean_interval is None

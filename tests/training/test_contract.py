@@ -25,18 +25,31 @@ VARIANTS = {
     "genunet": {"network": OTHERWISE | {"slicewise": True}} | ONLY_FULL,
     "unet++": {"pruning": {"form": "L3"}},
 }
+# These are FCN-8s with fewer skips, so tracing them would check nothing new.
+PARTS_OF_FCN_8S = [Architecture.FCN_16S, Architecture.FCN_32S]
 
 
-@pytest.mark.parametrize("architecture", Architecture)
-def test_it_trains_is_exported_and_segments(architecture, cases, cohort, command, tmp_path):
+def train_briefly(architecture, cases, run):
     chosen = {"network": {"architecture": architecture, "baseline_width": 4}}
     settings = combine(TINY, chosen, VARIANTS.get(architecture, {}), {"budget": {"steps": 2}})
-    run, names = tmp_path / "run", [case.name for case in cases]
     quiet = {"watching": Watching(curves=False), "report": lambda line: None}
-    trained = fit(run, settings, cases, names, device="cpu", **quiet)
+    trained = fit(run, settings, cases, [case.name for case in cases], device="cpu", **quiet)
     start = Trainer(settings, cases, torch.device("cpu")).network
     assert not torch.equal(next(start.parameters()), next(trained.network.parameters()))
+    return trained
 
+
+@pytest.mark.parametrize("architecture", PARTS_OF_FCN_8S)
+def test_the_coarser_fcns_train_and_answer(architecture, cases, tmp_path):
+    trained = train_briefly(architecture, cases, tmp_path)
+    image = np.random.default_rng(0).normal(size=(4, 16, 48, 64)).astype(np.float32)
+    probabilities = predict_with_torch(trained.network, trained.form, image, bf16=False)
+    np.testing.assert_allclose(probabilities.sum(0), np.ones(image.shape[1:]), atol=1e-5)
+
+
+@pytest.mark.parametrize("architecture", [a for a in Architecture if a not in PARTS_OF_FCN_8S])
+def test_it_trains_is_exported_and_segments(architecture, cases, cohort, command, tmp_path):
+    trained = train_briefly(architecture, cases, run := tmp_path / "run")
     model = ModelFolder.open(genunet.export(run))
     image = np.random.default_rng(0).normal(size=(4, 16, 48, 64)).astype(np.float32)
     probabilities = predict_with_torch(load_network(model), model.form, image, bf16=False)

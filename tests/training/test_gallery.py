@@ -19,6 +19,7 @@ def test_the_command_draws_every_tissue_and_leaves_only_the_picture(cohort, tmp_
     augment(cohort / "p0", out, preset="paper", config=config, seed=1)
     pixels = np.asarray(Image.open(out).convert("RGB"))
     assert all((pixels == color).all(2).sum() > 1000 for color in list(COLORS.values())[1:])
+    assert (np.abs(pixels - np.array([0, 191, 255])).max(2) < 30).sum() > 100  # boxes' frames
     assert list(out.parent.iterdir()) == [out]
 
 

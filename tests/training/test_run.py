@@ -100,7 +100,7 @@ def test_mixed_precision_gives_repeatable_gradients(cases, patch, variant):
         trainer.step()
         gradients.append({name: w.grad for name, w in trainer.modules.named_parameters()})
     assert same(*gradients)
-    assert trainer.bf16 == (patch == 80 and has_fast_bf16(trainer.device))
+    assert trainer.bf16 == has_fast_bf16(trainer.device)
 
 
 def test_a_time_budget_leaves_out_the_devices_warm_up(cohort, train, tmp_path, monkeypatch):

@@ -34,7 +34,11 @@ def test_later_layers_win_key_by_key():
         ({"data": {"holdout": 15, "patch": 50}}, "data.holdout: .*; setting data.patch"),
         ({"data": {"batch": 1, "patch": 32}}, "^data.batch = 1 needs"),
         ({"network": {"cubic_a": float("nan")}}, "cubic_a must be"),
-        ({"network": {"widths": [8, 8]}}, "network.widths"),
+        ({"network": {"widths": [8, 8]}}, r"^setting network.widths needs 5 whole [^;]*$"),
+        ({"optimizer": {"lr": 1}}, "did you mean optimizer.learning_rate"),
+        ({"preset": "paper"}, "with the option --preset"),
+        ({"loss": {"dice_weight": 0, "cross_weight": 0}}, "nothing would be learned"),
+        ({"network": {"inner_widths": [True, 4, 4]}}, "not true or false"),
         ({"budget": {"minutes": float("inf")}}, "budget.minutes"),
         ({"form": "L4"}, "'branch-off'"),
         ({"network": {"architecture": "unet"}}, "network.architecture: .*'segnet'"),
@@ -53,6 +57,43 @@ def test_names_may_be_written_as_the_paper_writes_them():
     typed = combine({"form": "l2", "network": {"architecture": "UNet++", "generator": "DCGAN-VAE"}})
     network = {"architecture": "unet++", "generator": "dcgan-vae"}
     assert typed == combine({"form": "L2", "network": network})
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "typed", "meant"),
+    [
+        ("optimizer", "kind", "Muon", "muon"),
+        ("optimizer", "decay", "Sin", "sine"),
+        ("optimizer", "decay", "exp", "exponential"),
+        ("loss", "dice_of", "CLASSES", "classes"),
+        ("network", "upsampling", "Bicubic", "cubic"),
+        ("network", "architecture", "FCN8s", "fcn-8s"),
+        ("network", "architecture", "U-Net++", "unet++"),
+        ("network", "architecture", "GenU-Net++", "genunet"),
+    ],
+)
+def test_every_word_follows_one_rule(table, key, typed, meant):
+    assert dict(flattened(combine({table: {key: typed}})))[f"{table}.{key}"] == meant
+
+
+@pytest.mark.parametrize("switch", [True, False])
+def test_no_number_takes_true_or_false(switch):
+    for key, default in flattened(Settings()):
+        if not isinstance(default, bool | str):
+            with pytest.raises(UsageError, match=f"{key} takes numbers, not true or false"):
+                combine(tomllib.loads(f"{key} = {str(switch).lower()}"))
+
+
+def test_new_weights_are_not_frozen_before_they_have_statistics():
+    def check(share, **budget):
+        combine({"budget": budget, "optimizer": {"freeze_norm_after": share}}).check_from_scratch()
+
+    check(1, steps=2)
+    check(0.4, steps=125)
+    check(0.4, minutes=1)
+    for share, budget in ((0.4, {"steps": 100}), (0, {"minutes": 5}), (0.001, {})):
+        with pytest.raises(UsageError, match="before it has statistics"):
+            check(share, **budget)
 
 
 def test_an_unknown_preset_lists_the_known():

@@ -22,11 +22,16 @@ def experiment(
     preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     steps: Annotated[int | None, typer.Option(help="The steps of every run.")] = None,
-    seeds: Annotated[int, typer.Option(help="Train each row this many times.")] = 1,
-    folds: Annotated[int, typer.Option(help="The folds of any cross-validation.")] = 3,
+    seeds: Annotated[
+        int | None, typer.Option(help="Train each row this many times: 1, or as before.")
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(help="The folds of any cross-validation: 3, or as before.")
+    ] = None,
     cross_validate: Annotated[
-        bool, typer.Option("--cross-validate", help="Score over folds even if DATA has test cases.")
-    ] = False,
+        bool | None,
+        typer.Option("--cross-validate", help="Score over folds even if DATA has test cases."),
+    ] = None,
     groups: Annotated[
         Path | None, typer.Option(help="A table of each case's grade and collection.")
     ] = None,

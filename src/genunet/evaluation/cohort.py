@@ -41,7 +41,7 @@ def evaluate(
     `labels` and `prediction_labels` name the schemes where the layouts do not. `groups` is a CSV
     file with a case column, and `by` picks its columns. `tolerance_mm` is that of surface Dice.
     """
-    _check_numbers(tolerance_mm, seed, workers)
+    _check_numbers(tolerance_mm, workers)
     pairs, without_reference = pair_masks(Path(predictions), Path(reference))
     grouping = group_cases(
         pairs, None if groups is None else Path(groups), [by] if isinstance(by, str) else by
@@ -67,28 +67,25 @@ def evaluate(
         raise InputError(f"no case could be scored; {cases[0].name} was {cases[0].note}")
     return Evaluation(
         cases=cases,
-        summary=summarize(scores, seed),
-        groups={column: _by_group(cases, column, seed) for column in grouping.columns},
+        summary=summarize(scores),
+        groups={column: _by_group(cases, column) for column in grouping.columns},
         without_reference=without_reference,
         warnings=grouping.warnings,
         tolerance_mm=tolerance_mm,
-        seed=seed,
     )
 
 
-def _check_numbers(tolerance_mm: float, seed: int, workers: int | None) -> None:
+def _check_numbers(tolerance_mm: float, workers: int | None) -> None:
     if not 0 <= tolerance_mm < math.inf:
         raise UsageError(f"the tolerance must be 0 mm or more, not {tolerance_mm}")
-    if seed < 0:
-        raise UsageError(f"the seed must be 0 or more, not {seed}")
     if workers is not None and workers < 1:
         raise UsageError(f"there must be at least one worker, not {workers}")
 
 
-def _by_group(cases: list[Case], column: str, seed: int) -> dict[str, Summary]:
+def _by_group(cases: list[Case], column: str) -> dict[str, Summary]:
     members = defaultdict(list)
     for case in cases:
         if case.scores:
             members[case.groups[column]].append(case.scores)
     names = sorted(members, key=lambda name: (name == UNKNOWN, name.casefold()))
-    return {name: summarize(members[name], seed) for name in names}
+    return {name: summarize(members[name]) for name in names}

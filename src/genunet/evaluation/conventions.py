@@ -5,7 +5,7 @@ LESION_HD95_OF_A_MISS_MM = 374.0
 IGNORED_LESION_MM3 = 50.0
 LESION_DILATIONS = 3
 DEFAULT_TOLERANCE_MM = 1.0
-RESAMPLES = 2000
+LEAST_CASES = 6  # for an interval: the range of five misses the median more than 5% of the time
 
 # Headers round their spacing, and a 1.0001 mm voxel must not cross a limit that 1 mm stays within.
 ROUNDING_SLACK = 1.001
@@ -23,7 +23,7 @@ REGION_SCORES = {
 PAPER_SCORES = {"pa": "PA", "mpa": "MPA", "iou": "IoU", "miou": "MIoU", "p": "P", "r": "R"}
 
 
-def describe(tolerance_mm: float, seed: int) -> dict[str, str]:
+def describe(tolerance_mm: float) -> dict[str, str]:
     return {
         "regions": "WT is core, edema and enhancing tumor; TC is core and enhancing; "
         "ET is enhancing.",
@@ -39,5 +39,6 @@ def describe(tolerance_mm: float, seed: int) -> dict[str, str]:
         "paper's scores": "Per case, over every voxel of the reference's grid. PA, MPA and MIoU "
         "use background, core, edema and enhancing, less the classes absent from the reference "
         "(MPA) or from both masks (MIoU). IoU, P and R are of tumor against background.",
-        "intervals": f"95% percentile bootstrap over cases, {RESAMPLES} resamples, seed {seed}.",
+        "intervals": "95%, over cases: Student's t widened for skew for a mean, and ranks for a "
+        f"median. Fewer than {LEAST_CASES} cases get none.",
     }

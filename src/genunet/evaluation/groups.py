@@ -31,9 +31,11 @@ def group_cases(pairs: list[Pair], table: Path | None, by: Sequence[str]) -> Gro
     warnings: list[str] = []
     if table is None:
         columns = ["grade", "collection"]
-        known = {pair.name: _shown_groups(pair) for pair in pairs}
+        known = {pair.name: shown_groups(pair) for pair in pairs}
     else:
-        columns, known, warnings = _listed_groups(pairs, table)
+        columns, known = listed_groups(pairs, table)
+        if unlisted := some_of([pair.name for pair in pairs if pair.name not in known]):
+            warnings.append(f"{table.name} does not list {unlisted}; their group is {UNKNOWN}")
     values = {
         column: {pair.name: known.get(pair.name, {}).get(column) or UNKNOWN for pair in pairs}
         for column in columns
@@ -47,26 +49,23 @@ def group_cases(pairs: list[Pair], table: Path | None, by: Sequence[str]) -> Gro
     return Grouping(cases, chosen, warnings)
 
 
-def _listed_groups(
-    pairs: list[Pair], path: Path
-) -> tuple[list[str], dict[str, dict[str, str]], list[str]]:
+def listed_groups(pairs: list[Pair], path: Path) -> tuple[list[str], dict[str, dict[str, str]]]:
+    """The table's columns, and the groups of the cases that it lists."""
     table = read_groups(path)
     known = {
         pair.name: table.cases[listed[0]]
         for pair in pairs
         if (listed := [name for name in pair.known_as if name in table.cases])
     }
-    unlisted = [pair.name for pair in pairs if pair.name not in known]
     if not known:
         raise UsageError(
             f"{path} lists none of the cases: it has {some_of(list(table.cases)) or 'no rows'}, "
-            f"while the reference has {some_of(unlisted)}"
+            f"while the reference has {some_of([pair.name for pair in pairs])}"
         )
-    warning = f"{path.name} does not list {some_of(unlisted)}; their group is {UNKNOWN}"
-    return table.columns, known, [warning] if unlisted else []
+    return table.columns, known
 
 
-def _shown_groups(pair: Pair) -> dict[str, str]:
+def shown_groups(pair: Pair) -> dict[str, str]:
     groups = {}
     for folder in pair.reference.path.parent.parts:
         if folder.upper() in ("HGG", "LGG"):

@@ -17,7 +17,6 @@ class Evaluation:
     without_reference: Sequence[Path]  # predictions that were not scored
     warnings: Sequence[str]
     tolerance_mm: float
-    seed: int
 
     @property
     def unreadable(self) -> list[Case]:
@@ -26,7 +25,7 @@ class Evaluation:
 
     @property
     def conventions(self) -> dict[str, str]:
-        return conventions.describe(self.tolerance_mm, self.seed)
+        return conventions.describe(self.tolerance_mm)
 
     @property
     def headline(self) -> str:

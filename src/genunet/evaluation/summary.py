@@ -1,13 +1,14 @@
 """Means, medians, intervals and counts over cases."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from genunet.evaluation.conventions import PAPER_SCORES, REGION_SCORES, RESAMPLES
+from genunet.evaluation.conventions import LEAST_CASES, PAPER_SCORES, REGION_SCORES
+from genunet.evaluation.intervals import around, margins_of_mean, median_interval
 from genunet.evaluation.scores import Outcome, RegionScores, Scores
 from genunet.imaging.labels import Region
 
@@ -24,7 +25,7 @@ COUNTS = {
 
 @dataclass(frozen=True)
 class Estimate:
-    """The intervals are None for a single case."""
+    """The intervals are None for fewer than LEAST_CASES."""
 
     mean: float
     median: float
@@ -40,12 +41,9 @@ class Summary:
     paper: Mapping[str, Estimate]  # by the keys of PAPER_SCORES
 
 
-def summarize(cases: Sequence[Scores], seed: int) -> Summary:
-    # One draw serves every score, so that none depends on which others are computed.
-    draws = np.random.default_rng(seed).integers(len(cases), size=(RESAMPLES, len(cases)))
-
+def summarize(cases: Sequence[Scores]) -> Summary:
     def estimates(rows: Sequence[object], keys: Mapping[str, str]) -> dict[str, Estimate]:
-        return {key: _estimate([getattr(row, key) for row in rows], draws) for key in keys}
+        return {key: _estimate(rows, key) for key in keys}
 
     by_region = {region: [case.regions[region] for case in cases] for region in Region}
     return Summary(
@@ -56,19 +54,14 @@ def summarize(cases: Sequence[Scores], seed: int) -> Summary:
     )
 
 
-def _estimate(values: list[float], draws: NDArray[np.int64]) -> Estimate:
+def _estimate(rows: Sequence[object], key: str) -> Estimate:
+    values = np.array([getattr(row, key) for row in rows], float)
     mean, median = float(np.mean(values)), float(np.median(values))
-    if len(values) == 1:
+    if len(values) < LEAST_CASES:
         return Estimate(mean, median, None, None)
-    samples = np.array(values)[draws]
-    return Estimate(
-        mean, median, _interval(samples.mean(axis=1)), _interval(np.median(samples, axis=1))
-    )
-
-
-def _interval(resampled: NDArray[np.float64]) -> tuple[float, float]:
-    low, high = np.percentile(resampled, (2.5, 97.5))
-    return float(low), float(high)
+    low, high = around(mean, margins_of_mean(values))
+    most = math.inf if key.endswith("_mm") else 1.0
+    return Estimate(mean, median, (max(low, 0.0), min(high, most)), median_interval(values))
 
 
 def _counts(rows: list[RegionScores]) -> dict[str, int]:

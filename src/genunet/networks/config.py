@@ -3,22 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, TypeAlias
 
 from genunet.errors import UsageError
+from genunet.networks.words import AnyCase
 
 Triple: TypeAlias = tuple[int, int, int]
 
 LEVELS = 5
 DEEPEST_COLUMN = LEVELS - 1
-
-
-class AnyCase(StrEnum):
-    """Takes "CVAE" for "cvae", and "l2" for "L2"."""
-
-    @classmethod
-    def _missing_(cls, value: object) -> Self | None:
-        return next((member for member in cls if member.lower() == str(value).lower()), None)
 
 
 class Form(AnyCase):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from torch import Tensor
 
 from genunet.errors import InputError, UsageError
@@ -33,6 +33,7 @@ SAMPLES = 4  # of which the most changed is shown: many draws change too little 
 TRAINING_SAMPLES = 3
 ALL_TOGETHER = "as in training"
 ACROSS_SLICES = ("flip", "translate", "scale", "rotate", "turn_over", ALL_TOGETHER)
+HIDING = ("cutout", "erase")
 FLAIR = list(Sequence).index(Sequence.FLAIR)
 TUMOR = slice(len(Sequence) + 1, None)
 
@@ -135,10 +136,21 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     axes.imshow(
         np.hstack([tiles[0], gap, tiles[1], gap, labels]).clip(0, 1), interpolation="nearest"
     )
+    if panel.title.startswith(HIDING):
+        _frame_change(axes, before != after, len(before) + gap.shape[1])
     axes.set_axis_off()
     axes.set_title(panel.title, loc="left", size=10, weight="bold", pad=3)
     note = " · ".join(filter(None, [list(Sequence)[sequence].display, panel.note]))
     axes.set_title(note, loc="right", size=9, color="0.35", pad=3)
+
+
+def _frame_change(axes: Axes, changed: Voxels, left: int) -> None:
+    """A box of zeros is as gray as the brain and the air around it."""
+    rows, columns = np.nonzero(changed)
+    if len(rows):
+        corner = (left + columns.min() - 0.5, rows.min() - 0.5)
+        size = (float(np.ptp(columns) + 1), float(np.ptp(rows) + 1))
+        axes.add_patch(Rectangle(corner, *size, fill=False, color="deepskyblue", linewidth=1.2))
 
 
 def _axial(volume: Tensor, level: int) -> Voxels:

@@ -116,6 +116,8 @@ def _choose_settings(
         folder.check_same_settings(chosen)
         return chosen
     chosen = combine(*layers)
+    if not parent:
+        chosen.check_from_scratch()
     if parent and chosen.network != parent.network:
         raise UsageError(
             "the preset or [network] settings ask for another network than the one to fine-tune"

@@ -1,6 +1,5 @@
 """Training settings: a preset, overlaid by a TOML file, overlaid by options."""
 
-import difflib
 import math
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -11,13 +10,16 @@ from pydantic import Field, ValidationError, model_validator
 
 from genunet.errors import UsageError
 from genunet.networks.config import Form, NetworkConfig
+from genunet.networks.words import word_among
 from genunet.training.data_settings import PAPER_AUGMENTATION, Augmentation, Data
+from genunet.training.faults import explain, switches_for_numbers
 from genunet.training.schedule import Optimizer
 from genunet.training.section import NonNegative, Positive, Section, Share
 
 MAX_FILE_BYTES = 2**20
 DEFAULT_STEPS = 20_000
-BASELINE_STRIDE = 16  # of the smallest maps that a baseline normalizes or keeps in bf16
+NORM_STEPS = 50  # batch norm's statistics are those of about so many batches
+BASELINE_STRIDE = 16  # of the smallest maps that a baseline normalizes
 
 
 class Budget(Section):
@@ -47,6 +49,12 @@ class Loss(Section):
     fusion_weight: NonNegative = 0.15
     kl_weight: NonNegative = 0.002  # near the ratio of latents to voxels; 0.1 mutes the posterior
     boundary_weight: Annotated[float, Field(ge=0, le=100)] = 0.0
+
+    @model_validator(mode="after")
+    def _something_is_learned(self) -> Self:
+        if not (self.dice_weight or self.cross_weight):
+            raise ValueError("dice_weight and cross_weight are both 0, so nothing would be learned")
+        return self
 
 
 class Branch(Section):
@@ -98,6 +106,16 @@ class Settings(Section):
                 forms.remove(Form.FULL)
         return tuple(forms)
 
+    def check_from_scratch(self) -> None:
+        """New weights come without statistics that batch norm could keep."""
+        share = self.optimizer.freeze_norm_after
+        if share == 0 or self.budget.spent(NORM_STEPS, 0) > share != 1:
+            raise UsageError(
+                f"optimizer.freeze_norm_after = {share:g} would freeze batch norm in the first "
+                f"{NORM_STEPS} steps, before it has statistics; raise it or the steps, or set it "
+                "to 1, which never freezes"
+            )
+
     @model_validator(mode="after")
     def _batch_norm_has_values(self) -> Self:
         if self.data.batch * self.smallest_side == 1:
@@ -144,9 +162,9 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def preset_named(name: str) -> dict[str, Any]:
-    if name.lower() not in PRESETS:
+    if not (found := word_among(name, PRESETS)):
         raise UsageError(f"there is no preset '{name}'; choose one of {', '.join(PRESETS)}")
-    return PRESETS[name.lower()]
+    return PRESETS[found]
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
@@ -167,28 +185,26 @@ def combine(*layers: Mapping[str, Any]) -> Settings:
         for key, value in layer.items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
+    faults = list(switches_for_numbers(dict(_dotted(merged)), _DEFAULTS))
     try:
-        return Settings.model_validate(merged)
+        settings = Settings.model_validate(merged)
     except ValidationError as error:
-        raise UsageError("; ".join(map(_explain, error.errors()))) from error
+        faults += [explain(fault, _DEFAULTS) for fault in error.errors()]
+    if faults:
+        raise UsageError("; ".join(dict.fromkeys(faults)))
+    return settings
 
 
 def flattened(settings: Settings) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.model_dump(mode="json").items():
+    return _dotted(settings.model_dump(mode="json"))
+
+
+def _dotted(tables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in tables.items():
         if isinstance(value, dict):
             yield from ((f"{key}.{inner}", item) for inner, item in value.items())
         else:
             yield key, value
 
 
-def _explain(fault: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, fault["loc"]))
-    if fault["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
-        cause = fault["msg"].removeprefix("Value error, ")
-        return f"setting {key}: {cause}" if key else cause
-    known = [*Settings.model_fields, *dict(flattened(Settings()))]
-    by_last_part = {name.rpartition(".")[2]: name for name in known}
-    close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), by_last_part, 1)
-    return f"unknown setting {key}" + (
-        f" (did you mean {by_last_part[close[0]]}?)" if close else ""
-    )
+_DEFAULTS = dict(flattened(Settings()))

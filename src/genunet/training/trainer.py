@@ -20,11 +20,11 @@ from genunet.training.hardware import has_fast_bf16, keep_small_maps_in_fp32
 from genunet.training.loss import ExpLogLoss
 from genunet.training.patches import PatchSampler
 from genunet.training.ranks import ALONE, Ranks
-from genunet.training.settings import Settings
+from genunet.training.settings import NORM_STEPS, Settings
 from genunet.training.tensors import to_device
 
 MAX_GRADIENT_NORM = 2.0
-MOMENTUM_BEFORE_FREEZING = 0.02  # the statistics that stay are those of about 50 batches
+MOMENTUM_BEFORE_FREEZING = 1 / NORM_STEPS
 STOP_RULE_STEPS = 10  # asking makes the CPU wait for the GPU
 
 
@@ -83,10 +83,12 @@ class Trainer:
         """A few patches give batch norm noisy statistics, which the weights come to lean on."""
         self.modules.train()
         if (share := self.settings.optimizer.freeze_norm_after) < 1:
+            # A budget in minutes cannot be checked beforehand for enough steps.
+            early = bool(self.settings.budget.minutes and share) and self.position.step < NORM_STEPS
             for layer in self.modules.modules():
                 if isinstance(layer, nn.BatchNorm3d):
                     layer.momentum = MOMENTUM_BEFORE_FREEZING
-                    layer.train(self.progress < share)
+                    layer.train(early or self.progress < share)
 
     def draw(self) -> tuple[Tensor, Lesson]:
         """The next step's batch, which depends on neither the network nor the loss."""

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import nibabel as nib
@@ -22,16 +23,17 @@ from genunet.runtime.cuda import predict_with_torch
 from genunet.segmentation.outline import outline
 from genunet.sources.layouts import find_exams
 from genunet.training.data_settings import NO_AUGMENTATION
-from genunet.training.experiments import working
+from genunet.training.experiments import scoring, working
 from genunet.training.experiments.lines import Line, lines_of
 from genunet.training.experiments.page import page
-from genunet.training.experiments.plan import Plan
+from genunet.training.experiments.plan import Plan, Trial
 from genunet.training.experiments.records import record_of
 from genunet.training.experiments.run import experiment
 from genunet.training.experiments.study import Study
 from genunet.training.experiments.tables import TABLES, tables_named
 from genunet.training.experiments.timing import Timing, parameters
 from genunet.training.hardware import has_fast_bf16
+from genunet.training.settings import combine
 from genunet.training.trained import load_trained
 
 SETTINGS = TINY | {
@@ -185,12 +187,13 @@ def test_timing_fills_the_columns_without_the_data(again, tmp_path):
         ({"preset": "default"}, "other settings"),
         ({"seeds": 0}, "at least 1 seed"),
         ({"only": "tables"}, "no part 'tables'"),
-        ({"folds": 7, "cross_validate": True}, "too few patients for 7 folds"),
+        ({"folds": 7}, "too few patients for 7 folds"),
+        ({"cross_validate": True}, "cross_validate = False, not True"),
     ],
 )
 def test_wrong_calls_name_their_cause(again, options, cause):
     with pytest.raises(UsageError, match=cause):
-        again.call("fusion", **options)
+        again.call("domain-shift", **options)
 
 
 def test_other_cases_later_formats_minutes_and_unknown_names_are_refused(done, again, tmp_path):
@@ -219,26 +222,85 @@ def line_of(values, baseline=None, prefix="case"):
 
 
 @pytest.mark.parametrize("paired", [True, False])
-def test_intervals_match_scipys_bootstrap(paired):
-    rng = np.random.default_rng(1)
-    theirs = rng.normal(size=30)
-    ours = theirs + rng.normal(0.1, 0.2, 30)
-    line = line_of([ours], line_of([theirs], prefix="case" if paired else "other"))
-    expected = stats.bootstrap(
-        (ours, theirs),
-        lambda a, b, axis: a.mean(axis) - b.mean(axis),
-        paired=paired,
-        method="percentile",
-        rng=rng,
-    ).confidence_interval
-    mean, *interval = line.difference("x")
-    assert mean == pytest.approx(np.mean(ours - theirs))
-    assert interval == pytest.approx(expected, abs=0.06 * (expected.high - expected.low))
+@pytest.mark.parametrize("seeds", [1, 2])
+def test_noise_is_seldom_called_a_difference(paired, seeds):
+    rng, called = np.random.default_rng(1), []
+    for _ in range(400):
+        noise = rng.beta(5, 1, (2, seeds, 6)) + (seeds - 1) * rng.normal(0, 0.1, (2, seeds, 1))
+        line = line_of(noise[0], line_of(noise[1], prefix="case" if paired else "other"))
+        _, low, high = line.difference("x")
+        called.append(low > 0 or high < 0)
+    assert np.mean(called) < 0.06
 
 
-def test_seeds_that_disagree_widen_the_interval_over_zero():
-    line = line_of([[0.3] * 9, [-0.1] * 9], line_of(np.zeros((2, 9))))
-    assert line.difference("x") == pytest.approx((0.1, -0.1, 0.3))
+def test_an_even_difference_gets_the_paired_t_interval_and_five_cases_get_none():
+    theirs = np.random.default_rng(1).normal(size=9)
+    ours = theirs + np.arange(9)
+    expected = stats.ttest_rel(ours, theirs).confidence_interval()
+    assert line_of([ours], line_of([theirs])).difference("x") == pytest.approx((4, *expected))
+    assert line_of([ours[:5]], line_of([theirs[:5]])).difference("x").low is None
+
+
+def test_only_what_the_printed_interval_supports_is_bold(done):
+    record = record_of(lines_of(Plan(done.study), TABLES["fusion"])[1], Timing())
+    for score, size in (("dice_wt", -1e-4), ("dice_tc", 0.1)):
+        record |= {f"{score}_difference_{part}": size for part in ("mean", "low", "high")}
+    text = page("", "", [record], "", [])
+    assert "| +0.000 [+0.000, +0.000] | **+0.100 [+0.100, +0.100]** |" in text
+
+
+def test_the_branchs_signs_are_its_runs_last_and_a_dead_one_is_called_so(done):
+    average, weighted = rows_of(done.out / "tables/fusion.csv")
+    last = rows_of(done.out / "runs" / weighted["runs"] / "history.csv")[-1]
+    for sign in ("fusion_weight", "sample_variance"):
+        assert float(weighted[sign]) == pytest.approx(float(last[sign]))
+    assert (float(average["fusion_weight"]), average["kl"]) == (0.5, "")
+    record = record_of(lines_of(Plan(done.study), TABLES["fusion"])[0], Timing())
+    assert "effectively off" not in page("", "", [record], "", [])
+    assert "effectively off" in page("", "", [record | {"fusion_weight": 5e-4}], "", [])
+
+
+def test_one_held_out_case_chooses_no_form(done):
+    run = Plan(done.study).trials(TABLES["table4"].rows[1], Plan(done.study).splits)[0][0].run
+    trained = load_trained(run.folder)
+    level = SimpleNamespace(read=lambda: record)
+    record = json.loads((run.folder / "run.json").read_text())
+    record["held_out_dice"] = {form: {"whole_tumor": 0.9} for form in Form}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scoring, "RunFolder", lambda folder: level)
+        assert scoring._form(Trial(run, "auto"), trained) is Form.FULL
+        record["held_out_cases"] *= 5
+        assert scoring._form(Trial(run, "auto"), trained) is Form.L3
+
+
+def test_the_design_is_remembered_and_no_table_shrinks_unasked(again, monkeypatch):
+    monkeypatch.setattr(working, "_take", lambda *task: None)
+    again.call("fusion", seeds=2)
+    again.call("domain-shift", seeds=1, folds=2)
+    assert again.call("fusion", only="report") == []
+    assert again.lines[-1] == "fusion: 2 of 4 runs are finished."
+    again.call("domain-shift", only="report")
+    assert again.lines[-1] == "domain-shift: 0 of 6 runs are finished."
+    with pytest.raises(UsageError, match="folds = 2, not 3"):
+        again.call("domain-shift", folds=3)
+
+
+def test_groups_are_read_with_only_and_filled_in_from_the_names(again, tmp_path):
+    with pytest.raises(UsageError, match=r"gone\.csv"):
+        again.call("fusion", only="status", groups=tmp_path / "gone.csv")
+    (tmp_path / "g.csv").write_text("case,grade\nBrats18_A_1,LGG\nBrats18_C_1,\n")
+    again.call("fusion", only="status", groups=tmp_path / "g.csv")
+    groups = again.plan().study.groups
+    assert groups["Brats18_A_1"] == groups["Brats18_C_1"]
+    assert groups["Brats18_B_1"] == {"grade": "HGG", "collection": "BraTS2018"}
+
+
+def test_no_patch_is_turned_over_when_slices_are_compared(done):
+    recipe = combine(TINY)
+    trials = Plan(replace(done.study, recipe=recipe)).trials_of(TABLES["third-dimension"])
+    assert recipe.augmentation.turn_over > 0
+    assert [trial.run.settings.augmentation.turn_over for trial in trials] == [0, 0]
+    assert folders(Plan(done.study), "third-dimension") & folders(Plan(done.study), "fusion")
 
 
 def test_the_page_shows_the_papers_figures_beside_ours(done):

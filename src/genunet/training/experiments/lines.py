@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from genunet.evaluation.conventions import RESAMPLES
+from genunet.evaluation.conventions import LEAST_CASES
 from genunet.evaluation.groups import UNKNOWN
+from genunet.evaluation.intervals import Margins, around, margins_of_mean
 from genunet.training.experiments.plan import Plan, Trial
 from genunet.training.experiments.scoring import read_scores
 from genunet.training.experiments.tables import DOMAIN_SHIFT, Published, Table
@@ -16,7 +17,7 @@ from genunet.training.experiments.tables import DOMAIN_SHIFT, Published, Table
 
 class Difference(NamedTuple):
     mean: float
-    low: float | None  # the 95% interval; None for a single case
+    low: float | None  # the 95% interval; None for fewer than LEAST_CASES
     high: float | None
 
 
@@ -55,24 +56,21 @@ class Line:
         return replace(self, name=name, scores=scores, baseline=baseline)
 
     def difference(self, score: str) -> Difference | None:
-        """A percentile bootstrap over cases and seeds, with one draw for both sides of a pair."""
+        """Its interval adds up how much the cases differ and how much the seeds do."""
         if self.baseline is None:
             return None
         ours, theirs = self.values(score), self.baseline.values(score)
         mean = float(ours.mean() - theirs.mean())
-        if min(ours.shape[1], theirs.shape[1]) == 1:
+        if min(ours.shape[1], theirs.shape[1]) < LEAST_CASES:
             return Difference(mean, None, None)
-        rng = np.random.default_rng(0)
         if self.is_paired:
-            means = _resampled_means(ours - theirs, rng)
+            parts = [margins_of_mean((ours - theirs).mean(0))]
         else:
-            means = _resampled_means(ours, rng) - _resampled_means(theirs, rng)
-        return Difference(mean, *np.percentile(means, (2.5, 97.5)).tolist())
-
-
-def _resampled_means(values: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
-    seeds, cases = (rng.multinomial(n, np.full(n, 1 / n), RESAMPLES) / n for n in values.shape)
-    return ((seeds @ values) * cases).sum(1)
+            subtracted = Margins(*reversed(margins_of_mean(theirs.mean(0))))
+            parts = [margins_of_mean(ours.mean(0)), subtracted]
+        if len(ours) > 1:
+            parts.append(margins_of_mean(ours.mean(1) - theirs.mean(1)))
+        return Difference(mean, *around(mean, *parts))
 
 
 def lines_of(plan: Plan, table: Table) -> list[Line]:
@@ -109,6 +107,8 @@ def _domain_lines(plan: Plan, table: Table) -> list[Line]:
 def _grade_lines(plan: Plan, folds: Line) -> list[Line]:
     grades = {case: plan.study.groups[case].get("grade", UNKNOWN) for case in folds.cases}
     lines: list[Line] = []
+    if len(set(grades.values())) == 1:
+        return lines
     for grade in sorted(set(grades.values()) - {UNKNOWN}):
         cases = {case for case in grades if grades[case] == grade}
         first = lines[0] if lines else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from genunet.evaluation.conventions import HD95_OF_A_MISS_MM
+from genunet.evaluation.conventions import HD95_OF_A_MISS_MM, LEAST_CASES
 from genunet.training.experiments.records import PAPERS, REGIONAL, by_region
 
 Record: TypeAlias = dict[str, Any]
@@ -18,6 +18,13 @@ COMPARED = {
     "lesion_dice_wt": "Lesion-wise Dice WT",
 }
 ABSENT = "-"
+SIGN_TITLES = {
+    "fusion_weight": "Fusion weight",
+    "sample_variance": "Sample variance",
+    "discriminator_accuracy": "Discriminator's accuracy",
+    "kl": "KL",
+}
+LEAST_FUSION_WEIGHT = 0.01
 
 
 def page(title: str, budget: str, records: list[Record], times: str, figures: list[str]) -> str:
@@ -30,6 +37,7 @@ def page(title: str, budget: str, records: list[Record], times: str, figures: li
         f"By region, WT / TC / ET. A missed or false region counts as {HD95_OF_A_MISS_MM:.0f} mm.",
         _table([*REGIONAL.values(), "Median HD95 (mm)"], records, map(_regional, records)),
         *_differences([record for record in records if record["baseline"]]),
+        *_branches([record for record in records if record["fusion_weight"] is not None]),
         f"{times} Training is in CPU or GPU seconds; on a CPU, with held-out scoring.",
         _table(["Form", "Parameters", "Step (ms)", "Training (s)"], records, map(_cost, records)),
         *(f"![{name}]({name})" for name in figures),
@@ -62,19 +70,41 @@ def _differences(records: list[Record]) -> list[str]:
         for record in records
     )
     return [
-        f"Paired differences, bold where the 95% interval excludes zero. It is a bootstrap over "
-        f"{chance}. It is not widened for the number of comparisons.",
+        f"Paired differences, bold where the 95% interval, as printed, excludes zero. It is "
+        f"Student's t widened for skew, over {chance}, and needs {LEAST_CASES} cases. It is not "
+        "widened for the number of comparisons.",
         _table(["Against", *COMPARED.values()], records, rows),
     ]
 
 
 def _interval(record: Record, score: str) -> str:
     mean, low, high = (record[f"{score}_difference_{part}"] for part in ("mean", "low", "high"))
-    style = f"+{_style(score)}"
+    style = f"+z{_style(score)}"
     if low is None:
         return f"{mean:{style}}"
-    text = f"{mean:{style}} [{low:{style}}, {high:{style}}]"
-    return f"**{text}**" if low > 0 or high < 0 else text
+    low, high = f"{low:{style}}", f"{high:{style}}"
+    text = f"{mean:{style}} [{low}, {high}]"
+    return f"**{text}**" if float(low) > 0 or float(high) < 0 else text
+
+
+def _branches(records: list[Record]) -> list[str]:
+    if not records:
+        return []
+    rows = (
+        [*(_number(r[key], ".2g") for key in SIGN_TITLES), r["stop_rule_step"] or ABSENT]
+        for r in records
+    )
+    parts = [
+        "The generative branch at the end of training. The fusion weight is its mean share of the "
+        "answer; the discriminator's accuracy is the last before the stop rule fired.",
+        _table([*SIGN_TITLES.values(), "Stop rule fired at step"], records, rows),
+    ]
+    if off := [_plain(r["row"]) for r in records if r["fusion_weight"] < LEAST_FUSION_WEIGHT]:
+        parts.append(
+            f"**The branch's answer is effectively off** in these rows, with a fusion weight below "
+            f"{LEAST_FUSION_WEIGHT:g}, so their scores say little about it: {'; '.join(off)}."
+        )
+    return parts
 
 
 def _cost(record: Record) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from genunet.files import make_output_folder, replacing, write_csv
+from genunet.runtime.forms import AUTO, LEAST_HELD_OUT
 from genunet.training.checkpoint import read_checkpoint
 from genunet.training.experiments.lines import Line, lines_of
 from genunet.training.experiments.outlines import draw_outlines
@@ -31,7 +32,8 @@ def write_table(plan: Plan, table: Table) -> Path:
         figures[f"{table.name}-time.png"] = draw_tradeoff(table.title, lines, records)
     for name, figure in figures.items():
         _save(figure, folder / name)
-    text = page(table.title, _budget(plan, table, lines), records, timing.covers, list(figures))
+    budget = _budget(plan, table, lines) + _too_few_held_out(lines)
+    text = page(table.title, budget, records, timing.covers, list(figures))
     with replacing(path := folder / f"{table.name}.md") as partial:
         partial.write_text(text, "utf-8")
     return path
@@ -71,6 +73,13 @@ def _budget(plan: Plan, table: Table, lines: list[Line]) -> str:
         f"({'; '.join(hardware)}). Seeds: {plan.seeds}. Scores are against the labels as given, "
         + (f"over {plan.folds} folds of the training cases." if folded else "on the test cases.")
     )
+
+
+def _too_few_held_out(lines: list[Line]) -> str:
+    automatic = [trial for line in lines for trial in line.trials if trial.form == AUTO]
+    if all(len(trial.run.split.held_out) >= LEAST_HELD_OUT for trial in automatic):
+        return ""
+    return f" With fewer than {LEAST_HELD_OUT} held-out cases, no form is chosen at inference."
 
 
 def _span(counts: list[int]) -> str:

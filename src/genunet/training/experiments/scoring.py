@@ -12,7 +12,7 @@ from genunet.imaging.volume import Volume
 from genunet.networks.config import Form
 from genunet.pipeline.blas import one_blas_thread
 from genunet.runtime.cuda import predict_with_torch
-from genunet.runtime.forms import cheapest_level_form
+from genunet.runtime.forms import AUTO, automatic_choice
 from genunet.segmentation.outline import outline
 from genunet.training.experiments.plan import OWN_FORM, Trial
 from genunet.training.experiments.references import Reference
@@ -49,11 +49,10 @@ def read_scores(trial: Trial) -> dict[str, Any]:
 def _form(trial: Trial, trained: Trained) -> Form:
     if trial.form == OWN_FORM:
         return trained.form
-    if trial.form != "auto":
+    if trial.form != AUTO:
         return Form(trial.form)
-    held_out = RunFolder(trial.run.folder).read()["held_out_dice"]
-    scores = {Form(form): dice for form, dice in held_out.items()}
-    return cheapest_level_form(scores, trained.form, trained.settings.pruning.tolerance)
+    record = RunFolder(trial.run.folder).read()
+    return automatic_choice(record, trained.form, trained.network.forms).form
 
 
 def _flat(scores: Scores) -> dict[str, Any]:

@@ -1,21 +1,20 @@
 """A study's folder: the recipe and the cases that all its runs share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import filelock
 
 from genunet.errors import InputError, UsageError
-from genunet.evaluation.groups import Grouping, group_cases
-from genunet.evaluation.mask_files import MaskFile
-from genunet.evaluation.pairing import Pair, some_of
+from genunet.evaluation.pairing import some_of
 from genunet.files import make_output_folder, read_versioned, write_json
 from genunet.imaging.labels import LabelScheme
 from genunet.progress import Progress
 from genunet.sources.exam_files import ExamFiles
 from genunet.training.cases import Case, check_and_cache, find_labelled, remarks
+from genunet.training.experiments.grouping import Groups, named_groups, overlaid
 from genunet.training.experiments.references import cache_references
 from genunet.training.settings import Settings, combine, flattened
 
@@ -37,7 +36,9 @@ class Study:
     recipe: Settings
     training: list[Case]
     testing: list[Case]  # those that the data set itself keeps aside; there may be none
-    groups: Mapping[str, Mapping[str, str]]  # by case, then by column
+    groups: Groups
+    named_groups: Groups  # as the names alone show them
+    design: Mapping[str, Any] = field(default_factory=dict)  # seeds, folds and cross_validate
 
     @classmethod
     def open(cls, path: Path, layers: Sequence[Mapping[str, Any]] = ()) -> Self:
@@ -57,7 +58,9 @@ class Study:
             [Case(c["name"], c["patient"], path / "cache" / c["cache"]) for c in record[part]]
             for part in ("training", "testing")
         )
-        return cls(path, recipe, training, testing, record["groups"])
+        groups, design = record["groups"], record.get("design", {})
+        named = record.get("named_groups", groups)
+        return cls(path, recipe, training, testing, groups, named, design)
 
     @classmethod
     def begin(
@@ -72,21 +75,43 @@ class Study:
         recipe = cls.open(path, layers).recipe if (path / RECORD).exists() else combine(*layers)
         if recipe.budget.minutes:
             raise UsageError("rows must get the same steps, so budget.minutes cannot be used")
+        recipe.check_from_scratch()
         used, aside = find_labelled(data.path)
         exams = used + aside
+        named = named_groups(exams)
+        groups = overlaid(named, data.groups, report) if data.groups else named
         make_output_folder(path)
         with filelock.FileLock(path / ".lock"):
             cases = _cached(exams, data, recipe.data.spacing_mm, path / "cache", progress)
-            grouping = _grouping(exams, data.groups)
-            for remark in (*remarks(cases), *grouping.warnings):
+            for remark in remarks(cases):
                 report(remark)
-            groups: Mapping[str, Mapping[str, str]] = grouping.cases
+            study = cls(path, recipe, cases[: len(used)], cases[len(used) :], groups, named)
             if (path / RECORD).exists():
-                study = cls.open(path, layers)
-                study._check_same_cases(cases[: len(used)], cases[len(used) :])
-                groups = groups if data.groups else study.groups
-            study = cls(path, recipe, cases[: len(used)], cases[len(used) :], groups)
+                before = cls.open(path, layers)
+                before._check_same_cases(study.training, study.testing)
+                groups = groups if data.groups else before.groups
+                study = replace(study, groups=groups, design=before.design)
             study._check_test_cases_unseen()
+            study._write()
+        return study
+
+    def design_with(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Seeds may be added, but other folds would give the same tables other cases."""
+        for key in given.keys() & self.design.keys() - {"seeds"}:
+            if (before := self.design[key]) != given[key]:
+                raise _another_study(self.path, f"{key} = {before}, not {given[key]}")
+        return {**self.design, **given}
+
+    def remember(self, design: Mapping[str, Any]) -> None:
+        """Keep the most seeds, so that no later call shrinks a table unasked."""
+        with filelock.FileLock(self.path / ".lock"):
+            stored = self.open(self.path)
+            seeds = max(design["seeds"], stored.design.get("seeds", 1))
+            replace(stored, design={**stored.design, **design, "seeds": seeds})._write()
+
+    def regrouped(self, table: Path, report: Callable[[str], None]) -> Self:
+        with filelock.FileLock(self.path / ".lock"):
+            study = replace(self.open(self.path), groups=overlaid(self.named_groups, table, report))
             study._write()
         return study
 
@@ -101,6 +126,8 @@ class Study:
             "training": listed(self.training),
             "testing": listed(self.testing),
             "groups": self.groups,
+            "named_groups": self.named_groups,
+            "design": self.design,
         }
         write_json(self.path / RECORD, record)
 
@@ -129,11 +156,6 @@ def _cached(
     with progress("Preparing cases for scoring", len(exams)) as advance:
         cache_references(exams, cases, data.scheme, spacing_mm, advance)
     return cases
-
-
-def _grouping(exams: list[ExamFiles], table: Path | None) -> Grouping:
-    pairs = [Pair(exam.name, None, MaskFile(exam.labels[0], exam.folder)) for exam in exams]
-    return group_cases(pairs, table, ())
 
 
 def _another_study(path: Path, difference: str) -> UsageError:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from genunet.errors import UsageError
 from genunet.networks.config import Form
+from genunet.networks.words import word_among
 
 ALL, DOMAIN_SHIFT = "all", "domain-shift"
 USUAL = "usual"  # stands for the recipe's value, or for the table's own where the recipe has none
@@ -129,9 +130,10 @@ _BOUNDARIES = (
     _boundary("Small-lesion sampling", False, True),
     _boundary("Both", True, True),
 )
-_DIMENSIONS = (
-    Row("Slice by slice", {"network.slicewise": True}),
-    Row("3D", {"network.slicewise": False}),
+# A patch that is turned over would show the slicewise network other planes.
+_DIMENSIONS = tuple(
+    Row(name, {"network.slicewise": slicewise, "augmentation.turn_over": 0})
+    for name, slicewise in (("Slice by slice", True), ("3D", False))
 )
 
 # In the order in which `all` runs them.
@@ -153,11 +155,6 @@ TABLES = {
 
 
 def tables_named(name: str) -> list[Table]:
-    """Letter case, spaces, hyphens and underscores do not matter."""
-
-    def plain(text: str) -> str:
-        return "".join(filter(str.isalnum, text.casefold()))
-
-    if found := [t for t in TABLES.values() if plain(name) in (plain(t.name), ALL)]:
-        return found
+    if found := word_among(name, (ALL, *TABLES)):
+        return [table for table in TABLES.values() if found in (table.name, ALL)]
     raise UsageError(f"there is no experiment '{name}'; choose one of {ALL}, {', '.join(TABLES)}")
