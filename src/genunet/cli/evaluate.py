@@ -38,7 +38,6 @@ def evaluate(
     tolerance: Annotated[
         float, typer.Option(metavar="MM", help="The distance that surface Dice allows.")
     ] = DEFAULT_TOLERANCE_MM,
-    seed: Annotated[int, typer.Option(help="The seed of the bootstrap intervals.")] = 0,
     workers: Annotated[
         int | None, typer.Option(help="Cases scored at once; by default one a core, up to 8.")
     ] = None,
@@ -58,7 +57,6 @@ def evaluate(
         groups=groups,
         by=by or (),
         tolerance_mm=tolerance,
-        seed=seed,
         workers=workers,
         progress=progress,
     )

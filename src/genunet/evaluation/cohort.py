@@ -32,7 +32,6 @@ def evaluate(
     groups: str | Path | None = None,
     by: str | Sequence[str] = (),
     tolerance_mm: float = DEFAULT_TOLERANCE_MM,
-    seed: int = 0,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
