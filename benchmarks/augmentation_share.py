@@ -17,18 +17,14 @@ import torch
 from genunet.runtime.allocator import keep_freed_pages
 from genunet.training.appearance import Appearance
 from genunet.training.cases import check_and_cache, find_labelled
-from genunet.training.data_settings import PAPER_AUGMENTATION
 from genunet.training.patches import PatchSampler
 from genunet.training.settings import PRESETS, combine, read_settings_file
 from genunet.training.trainer import Trainer
 
 CASES = 3
-SMALL = {
-    "augmentation": PAPER_AUGMENTATION,
-    "network": {"widths": [8, 16, 24, 32, 48], "inner_widths": [8, 8, 16], "branch_width": 16},
-}
-ROWS = PRESETS | {
-    f"2 mm, patch {side}": SMALL | {"data": {"spacing_mm": 2, "patch": side}} for side in (48, 64)
+TABLES = Path(__file__).parents[1] / "recipes" / "tables-cpu.toml"
+ROWS = {name: [preset] for name, preset in PRESETS.items()} | {
+    TABLES.name: [PRESETS["paper"], read_settings_file(TABLES)]
 }
 
 
@@ -56,11 +52,11 @@ def main(data, seconds=20, *files):
     keep_freed_pages()
     torch.set_num_threads(1)
     exams = find_labelled(Path(data))[0][:CASES]
-    rows = {file: read_settings_file(Path(file)) for file in files} or ROWS
+    rows = {file: [read_settings_file(Path(file))] for file in files} or ROWS
     print("| Setting | Batch, ms | Whole step, ms | Share |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as cache:
-        for name, layer in rows.items():
-            settings = combine(layer)
+        for name, layers in rows.items():
+            settings = combine(*layers)
             spacing_mm = settings.data.spacing_mm
             cases = check_and_cache(exams, None, spacing_mm, Path(cache), lambda: None)
             batch, step = measure(settings, cases, float(seconds))

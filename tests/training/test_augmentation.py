@@ -94,7 +94,7 @@ def test_a_patch_is_the_whole_case_interpolated_by_scipy(cases, changes):
             for channel in source
         ]
         expected.insert(4, 1 - np.sum(expected[4:], 0))
-        np.testing.assert_allclose(patch.flatten(1), expected, atol=2e-4)
+        np.testing.assert_allclose(patch.flatten(1), expected, atol=1e-3)  # float32 places
 
 
 @pytest.mark.parametrize("changes", [*([name] for name in SPATIAL + MIXING), SPATIAL + MIXING])

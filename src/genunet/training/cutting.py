@@ -71,21 +71,33 @@ class _Cutter:
         return source
 
     def _sampled(self, source: Tensor, first: Floats, size: Ints, window: Box) -> Tensor:
-        # grid_sample wants the last axis first, and -1 to 1 across the source.
-        unit = 2 / np.array(source.shape[1:])
         slices, rows, columns = (
-            np.outer(unit * step, np.arange(count))[::-1]
+            np.outer(step, np.arange(count))
             for step, count in zip(self.placement.matrix.T, size, strict=True)
         )
-        slices = slices + ((first + 0.5) * unit - 1)[::-1, None]
         plane = to_device(rows[:, None, :, None] + columns[:, None, None, :], self.device)
-        grid = plane + to_device(slices[..., None, None], self.device)
+        points = plane + to_device((slices + first[:, None])[..., None, None], self.device)
         if self.field is not None:
-            for axis in range(3):
-                grid[2 - axis].add_(boxed(self.field[axis], window), alpha=unit[axis])
-        # On a CPU only a batch's members are shared among threads, so each slice is made one.
-        points, sources = grid.movedim(0, -1)[:, None], source.expand(size[0], *source.shape)
-        return functional.grid_sample(sources, points, align_corners=False)[:, :, 0].transpose(0, 1)
+            points += boxed(self.field, window)
+        return _trilinear(source, points)
+
+
+def _trilinear(source: Tensor, points: Tensor) -> Tensor:
+    """The source at indices that lie within it, from two samplings of its slices laid end to end.
+
+    On a CPU, torch's 2D sampler is vectorized and its 3D one is not.
+    """
+    _, depth, height, width = source.shape
+    below = points[0].floor()
+    grid = points.new_empty((*below.shape, 2))  # the column, then the row, each from -1 to 1
+    grid[..., 0] = (points[2] + 0.5).mul_(2 / width).sub_(1)
+    grid[..., 1] = (below * height).add_(points[1]).add_(0.5).mul_(2 / (depth * height)).sub_(1)
+    # Only a batch's members are shared among threads, so each slice of the result is made one.
+    strips = source.flatten(1, 2).expand(len(grid), -1, -1, -1)
+    lower = functional.grid_sample(strips, grid, align_corners=False)
+    grid[..., 1] += 2 / depth
+    upper = functional.grid_sample(strips, grid, align_corners=False)
+    return lower.lerp_(upper, (points[0] - below)[:, None]).transpose(0, 1)
 
 
 def _interpolated(source: Tensor, axis: int, places: Floats) -> Tensor:
