@@ -48,9 +48,11 @@ def options(
         import nibabel  # noqa: F401
 
 
-for command in (demo, segment, inspect, compare, evaluate, train, export, augment, experiment):
-    app.command()(command)
-for command in (serve, backup, restore, password_link):
+for command in (
+    *(demo, segment, inspect, compare, evaluate),
+    *(train, export, augment, experiment),
+    *(serve, backup, restore, password_link),
+):
     app.command()(command)
 
 
