@@ -83,6 +83,7 @@ class Whose:
         if not self.details.is_valid():
             raise InputError("correct the patient's details")
         typed = self.details.patient()
+        alike = namesakes(typed)  # first, lest one added just now be found only by name
         if holder := holder_of(typed.hospital_id):
             if doubts(holder, typed) or self._header_doubts(holder):
                 raise InputError(
@@ -90,7 +91,7 @@ class Whose:
                     "or else give the new patient another ID"
                 )
             return holder
-        if namesakes(typed) and not self.was_warned:
+        if alike and not self.was_warned:
             raise InputError(
                 "a known patient has this name; choose them, or import again if it is someone else"
             )
