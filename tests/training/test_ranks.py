@@ -14,8 +14,9 @@ from genunet.training.checkpoint import read_checkpoint
 
 # The real command, with a note of each rank's state after each step, and Ctrl-C for one rank.
 WITNESS = """
-import hashlib, json, os, signal, sys
+import atexit, hashlib, json, os, signal, sys, weakref
 sys.modules["openvino"] = None
+import torch
 from genunet.cli import main
 from genunet.training import review
 from genunet.training.trainer import Trainer
@@ -29,6 +30,9 @@ def step(trainer, real=Trainer.step):
     with open(f"rank{trainer.ranks.index}.jsonl", "a") as log:
         note = [batch, state, at.step, at.seconds, at.cut, at.adversary_stopped_at]
         print(json.dumps(note), file=log)
+    if at.step == 20:
+        group = weakref.ref(torch.distributed.group.WORLD)
+        atexit.register(lambda: group() and print("The group outlived the run."))
     if (trainer.ranks.index, at.step) == (1, 13):
         signal.raise_signal(signal.SIGINT)
     return figures
@@ -66,6 +70,7 @@ def test_ranks_stay_identical_through_every_decision_and_resume(cohort, cases, t
     broken, resumed = torchrun(tmp_path, *command), torchrun(tmp_path, *command)
     assert broken.stdout.endswith("Saved at step 13. Run the same command to resume.\n")
     assert resumed.returncode == 0, resumed.stderr
+    assert "outlived" not in resumed.stdout
     lines = (broken.stdout + resumed.stdout).splitlines()
     for told in ("The adversarial game ended", "Pruned to L1", "Resuming from step 13", "Trained."):
         assert sum(line.startswith(told) for line in lines) == 1

@@ -1,5 +1,6 @@
 """The processes that `torchrun` starts. Each takes the same steps; the first alone writes."""
 
+import importlib
 import os
 import sys
 from collections.abc import Iterator
@@ -41,6 +42,9 @@ class Ranks:
         if self.count == 1:
             yield
             return
+        # Optimizers import this, and its default arguments would keep a group that existed by
+        # then. That group's threads would outlive Python, and abort the process as it ends.
+        importlib.import_module("torch.distributed.nn")
         # Decisions travel as CPU tensors, so that they never wait for a GPU.
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
         distributed.init_process_group(backend, timeout=PATIENCE)
