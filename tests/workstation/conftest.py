@@ -17,7 +17,8 @@ from django.test import Client
 from servers import MariaDb, use_database
 
 from genunet.sources.synthetic import draw_exam
-from genunet.workstation.site import Site, migrate
+from genunet.workstation.site import Site
+from genunet.workstation.store.schema import migrate
 
 FOLDER = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, FOLDER, ignore_errors=True)

@@ -108,8 +108,12 @@ def settle_in(threads: int) -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     limit_threads(threads)
     return_large_blocks()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    end_with_parent()
     return os.getpid()
+
+
+def end_with_parent() -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _exit_with_parent() -> None:

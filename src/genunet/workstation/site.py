@@ -16,9 +16,6 @@ from genunet.workstation.folder import make_private, secret_key
 from genunet.workstation.logs import log_discreetly
 from genunet.workstation.store.address import bracketed, is_loopback
 from genunet.workstation.store.database import connection_settings, describe
-from genunet.workstation.store.schema import migrate
-
-__all__ = ["Site", "current_site", "migrate"]
 
 PROXY = re.compile(r"https://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?", re.IGNORECASE)
 STATIC = Path(__file__).parent / "static"

@@ -1,8 +1,6 @@
 """Several runs at once, each in a process with its share of the cores."""
 
 import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
@@ -10,6 +8,7 @@ from typing import Any, TypeVar
 import torch
 
 from genunet.errors import GenunetError
+from genunet.pipeline.workers import end_with_parent
 
 T = TypeVar("T")
 
@@ -34,12 +33,4 @@ def in_processes(work: Callable[..., T], tasks: Sequence[Sequence[Any]], jobs: i
 
 def _settle_in(threads: int) -> None:
     torch.set_num_threads(threads)
-    threading.Thread(target=_end_when_orphaned, daemon=True).start()
-
-
-def _end_when_orphaned() -> None:
-    """Or it would keep its run claimed from the command that resumes it."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    end_with_parent()  # or it would keep its run claimed from the command that resumes it
