@@ -24,16 +24,7 @@ TRUST_IN_NOTHING_FOUND = 0.5  # where the sequence that would show a tumor may b
 def describe(name: str, prepared: Prepared, found: Outline) -> Result:
     volumes_ml = total_volumes_ml(found.labels, found.regions)
     lesions = find_lesions(found.labels, prepared.brain, found.regions)
-    sure = fmean(found.sureness.values()) if found.sureness else 1.0
-    quality = found.quality or prepared.quality
-    warnings = [*quality.warnings, *missing_warnings(prepared.sequences)]
-    if not lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
-        warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
-    if not lesions and len(prepared.sequences) < len(Sequence):
-        warnings.append("with sequences missing, a tumor can be overlooked; check the scans by eye")
-        sure *= TRUST_IN_NOTHING_FOUND
-    if (confidence := round(sure * quality.trust, 3)) < LOW_CONFIDENCE:
-        warnings.insert(0, f"low confidence ({confidence:.2f}): the outline may well be wrong")
+    confidence, quality, warnings = judge(prepared, found, bool(lesions))
     shown = (next((s for s in row if s in prepared.sequences), None) for row in ROWS)
     images = {sequence: prepared.sequence(sequence) for sequence in shown if sequence}
     return Result(
@@ -44,10 +35,27 @@ def describe(name: str, prepared: Prepared, found: Outline) -> Result:
         lesions=lesions,
         removed_specks_ml=[round(mm3 / 1000, 3) for mm3 in found.removed_mm3],
         confidence=confidence,
-        quality=quality.scores,
+        quality=quality,
         warnings=warnings,
         preview_png=draw_preview(name, images, found.labels, volumes_ml, lesions, warnings),
     )
+
+
+def judge(
+    prepared: Prepared, found: Outline, has_lesions: bool
+) -> tuple[float, dict[str, float], list[str]]:
+    """The confidence, the scores of quality and the warnings."""
+    sure = fmean(found.sureness.values()) if found.sureness else 1.0
+    quality = found.quality or prepared.quality
+    warnings = [*quality.warnings, *missing_warnings(prepared.sequences)]
+    if not has_lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
+        warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
+    if not has_lesions and len(prepared.sequences) < len(Sequence):
+        warnings.append("with sequences missing, a tumor can be overlooked; check the scans by eye")
+        sure *= TRUST_IN_NOTHING_FOUND
+    if (confidence := round(sure * quality.trust, 3)) < LOW_CONFIDENCE:
+        warnings.insert(0, f"low confidence ({confidence:.2f}): the outline may well be wrong")
+    return confidence, quality.scores, warnings
 
 
 def with_dicom(result: Result, files: ExamFiles) -> Result:
