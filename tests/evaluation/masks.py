@@ -1,5 +1,6 @@
 """Small masks for the tests, and scores computed the slow and obvious way."""
 
+import json
 import warnings
 
 import nibabel as nib
@@ -25,6 +26,15 @@ def write(path, voxels=None, affine=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     voxels = tumor() if voxels is None else voxels
     nib.save(nib.Nifti1Image(voxels, np.eye(4) if affine is None else affine), path)
+    return path
+
+
+def write_result(folder, **more):
+    """As `segment --labels brats2021` leaves it."""
+    path = write(folder / "labels.nii.gz", tumor(enhancing=4))
+    labels = {"scheme": "brats2021", "values": {"1": "core", "2": "edema", "4": "enhancing"}}
+    summary = {"format": "genunet-result", "format_version": 1, "labels": labels}
+    (folder / "summary.json").write_text(json.dumps(summary | more))
     return path
 
 

@@ -6,7 +6,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from evaluation.masks import tumor, write
+from evaluation.masks import tumor, write, write_result
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
@@ -145,12 +145,21 @@ def test_schemes_come_from_a_result_and_from_dataset_json(tmp_path):
     write(tmp_path / "task/labelsTr/a.nii.gz", DECATHLON.encode(tumor()))
     names = {"0": "background", "1": "edema", "2": "non-enhancing tumor", "3": "enhancing tumour"}
     (tmp_path / "task/dataset.json").write_text(json.dumps({"labels": names}))
-    result = write(tmp_path / "out/a/labels.nii.gz", tumor(enhancing=4))
-    labels = {"scheme": "brats2021", "values": {"1": "core", "2": "edema", "4": "enhancing"}}
-    summary = {"format": "genunet-result", "format_version": 1, "labels": labels}
-    result.with_name("summary.json").write_text(json.dumps(summary))
+    result = write_result(tmp_path / "out/a")
     for predictions in (tmp_path / "out", result):
         assert dice_of(evaluate(predictions, tmp_path / "task").cases[0]) == [1, 1, 1]
+
+
+@pytest.mark.parametrize("other", [{}, {"runtime": "cuda"}, {"sha256": "b" * 64}, {"form": "L1"}])
+def test_results_of_different_models_are_told_apart(tmp_path, other):
+    model = {"sha256": "a" * 64, "form": "full", "runtime": "cpu"}
+    for name, maker in {"a": model, "b": model | other, "c": model, "d": None}.items():
+        write_result(tmp_path / "out" / name, model=maker)
+        write(tmp_path / "ref" / f"{name}-seg.nii.gz")
+    evaluation = evaluate(tmp_path / "out", tmp_path / "ref")
+    is_mixed = bool(other.keys() - {"runtime"})
+    assert ("2 models mixed" in evaluation.headline) == is_mixed
+    assert ["aaaaaaaaaaaa full made a, c;" in w for w in evaluation.warnings] == [True] * is_mixed
 
 
 def test_intervals_stay_in_a_scores_range_and_need_six_cases():

@@ -1,7 +1,5 @@
-import json
-
 import pytest
-from evaluation.masks import write
+from evaluation.masks import write, write_result
 
 from genunet.errors import UsageError
 from genunet.evaluation.pairing import pair_masks
@@ -81,11 +79,8 @@ def test_a_reference_with_its_own_file_names_answers_to_them(tmp_path):
 
 def test_results_of_segment_match_by_their_lengthened_names(tmp_path):
     reference = touch(tmp_path / "ref", *exam("north/p1", ""), *exam("south/p1", ""))
-    labels = {"scheme": "brats2023", "values": {"1": "core", "2": "edema", "3": "enhancing"}}
-    summary = {"format": "genunet-result", "format_version": 1, "labels": labels}
     for found in find_exams([reference]):
-        folder = touch(tmp_path / "out" / found.name, "labels.nii.gz", "labels.edited-1.nii.gz")
-        (folder / "summary.json").write_text(json.dumps(summary))
+        write_result(touch(tmp_path / "out" / found.name, "labels.edited-1.nii.gz"))
     expected = {name: f"{name}/labels.nii.gz" for name in ("north_p1", "south_p1")}
     assert paired(tmp_path / "out", reference) == (expected, [])
     only_south = ({"p1": "south_p1/labels.nii.gz"}, ["labels.nii.gz"])

@@ -12,10 +12,12 @@ from evaluation.masks import (
     plain_lesion_scores,
     tumor,
 )
+from scipy.spatial.distance import cdist
 from surface_distance.lookup_tables import create_table_neighbour_code_to_surface_area
 
 from genunet.evaluation.overlap import dice
 from genunet.evaluation.scores import Outcome, score_labels, score_region
+from genunet.evaluation.surfaces import Distances, Surface
 from genunet.evaluation.surfels import surfel_areas
 from genunet.imaging.volume import Volume
 
@@ -60,6 +62,17 @@ def test_lesion_scores_equal_the_plain_rule(seed):
     assert lesion_scores_in(score(prediction, reference, spacing)) == pytest.approx(
         plain_lesion_scores(prediction, reference, spacing)
     )
+
+
+@pytest.mark.parametrize("spacing", SPACINGS)
+@pytest.mark.parametrize("share", [0.004, 0.05])
+def test_each_distance_equals_a_search_of_all_points(spacing, share):
+    masks = np.random.default_rng(0).random((2, 14, 15, 16)) < share
+    source, target = (Surface.of(mask, np.array(spacing)) for mask in masks)
+    every = cdist(source.corners * spacing, target.corners * spacing)
+    found = Distances.between(source, target)
+    np.testing.assert_allclose(found.mm, every.min(axis=1))
+    np.testing.assert_allclose(found.mm, every[np.arange(len(every)), found.reached])
 
 
 def test_one_stray_voxel_halves_the_lesion_score():

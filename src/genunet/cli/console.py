@@ -5,20 +5,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from genunet.evaluation.text import printable
+
 PLAIN_PROGRESS_SECONDS = 10
 
 
 def say(text: str) -> None:
-    print(_printable(text), flush=True)
+    print(*map(printable, text.split("\n")), sep="\n", flush=True)
 
 
 def complain(text: str) -> None:
-    print(_printable(text), file=sys.stderr, flush=True)
-
-
-def _printable(text: str) -> str:
-    """A file name may hold control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 @contextmanager

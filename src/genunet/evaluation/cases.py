@@ -25,6 +25,7 @@ class Status(StrEnum):
 class Case:
     name: str
     prediction: Path | None
+    model: str | None  # where `segment` made the prediction
     reference: Path
     groups: Mapping[str, str]  # by column
     status: Status
@@ -39,8 +40,8 @@ def score_case(
     references: MaskReader,
     tolerance_mm: float,
 ) -> Case:
-    prediction_path = pair.prediction.path if pair.prediction else None
-    case = partial(Case, pair.name, prediction_path, pair.reference.path, groups)
+    path, model = (pair.prediction.path, pair.prediction.model) if pair.prediction else (None, None)
+    case = partial(Case, pair.name, path, model, pair.reference.path, groups)
     try:
         reference = references.read(pair.reference).canonical()
     except (InputError, MemoryError) as error:

@@ -12,15 +12,13 @@ from genunet.evaluation.cases import Case, score_case
 from genunet.evaluation.conventions import DEFAULT_TOLERANCE_MM
 from genunet.evaluation.groups import UNKNOWN, group_cases
 from genunet.evaluation.mask_reader import MaskReader
-from genunet.evaluation.pairing import Pair, pair_masks
+from genunet.evaluation.pairing import Pair, pair_masks, some_of
 from genunet.evaluation.report import Evaluation
 from genunet.evaluation.summary import Summary, summarize
 from genunet.imaging.labels import LabelScheme
 from genunet.progress import Progress, no_progress
 
 MOST_DEFAULT_WORKERS = 8  # each holds a case in memory
-
-# Takes a description and a total, and yields what to call after each case.
 
 
 def evaluate(
@@ -69,7 +67,7 @@ def evaluate(
         summary=summarize(scores),
         groups={column: _by_group(cases, column) for column in grouping.columns},
         without_reference=without_reference,
-        warnings=grouping.warnings,
+        warnings=[*grouping.warnings, *_mixed_models(cases)],
         tolerance_mm=tolerance_mm,
     )
 
@@ -79,6 +77,17 @@ def _check_numbers(tolerance_mm: float, workers: int | None) -> None:
         raise UsageError(f"the tolerance must be 0 mm or more, not {tolerance_mm}")
     if workers is not None and workers < 1:
         raise UsageError(f"there must be at least one worker, not {workers}")
+
+
+def _mixed_models(cases: list[Case]) -> list[str]:
+    made = defaultdict(list)
+    for case in cases:
+        if case.model:
+            made[case.model].append(case.name)
+    if len(made) < 2:
+        return []
+    shares = "; ".join(f"{model} made {some_of(names)}" for model, names in made.items())
+    return [f"the predictions come from {len(made)} models, so the summary fits none: {shares}"]
 
 
 def _by_group(cases: list[Case], column: str) -> dict[str, Summary]:

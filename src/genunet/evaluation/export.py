@@ -76,6 +76,7 @@ def _case_columns(evaluation: Evaluation) -> list[str]:
         *(f"group_{column}" for column in evaluation.groups),
         *(f"{region}_{field.name}" for field in fields(RegionScores) for region in Region),
         *(f"paper_{field.name}" for field in fields(PaperScores)),
+        "model",
         "note",
     ]
 
@@ -86,7 +87,12 @@ def _case_row(case: Case) -> dict[str, Any]:
         parts |= {region.value: asdict(scores) for region, scores in case.scores.regions.items()}
         parts["paper"] = asdict(case.scores.paper)
     cells = {f"{part}_{key}": cell for part, row in parts.items() for key, cell in row.items()}
-    return {"case": case.name, "status": case.status, "note": case.note, **cells}
+    return {
+        "case": case.name,
+        "status": case.status,
+        "model": case.model,
+        "note": case.note,
+    } | cells
 
 
 def _summary_rows(evaluation: Evaluation) -> Iterator[dict[str, Any]]:

@@ -9,12 +9,13 @@ from pathlib import Path
 from genunet.errors import InputError, UsageError
 from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import LabelScheme
-from genunet.results.folder import LABELS, stored_scheme
+from genunet.results.folder import LABELS, read_summary, stored_scheme
 from genunet.sources.layouts import find_exams, volume_folders
 from genunet.sources.names import parse_name
 from genunet.sources.volume_files import SUFFIXES, stem_of
 from genunet.sources.walk import absolute
 
+SHOWN_DIGITS = 12
 _VAGUE_WORDS = ("mask", "tumor", "tumour")
 
 
@@ -25,6 +26,7 @@ class MaskFile:
     other_name: str = ""  # what else the case may be called: by its file, or by its folder
     scheme: LabelScheme | None = None  # where `segment` recorded it
     problem: str | None = None  # why it cannot be read, where that is known unopened
+    model: str | None = None  # that made it, where `segment` recorded it
 
 
 def find_masks(path: Path, beside: Path) -> list[MaskFile]:
@@ -64,7 +66,16 @@ def _result_masks(folder: Path, files: list[Path]) -> list[MaskFile] | None:
     """The labels in a folder that `segment` wrote; None for any other folder."""
     if (scheme := stored_scheme(folder)) is None:
         return None
-    return [MaskFile(file, folder, scheme=scheme) for file in files if file.name == LABELS]
+    model = _model_of(folder)
+    return [MaskFile(f, folder, scheme=scheme, model=model) for f in files if f.name == LABELS]
+
+
+def _model_of(folder: Path) -> str | None:
+    """A pruned form of the same weights scores otherwise, so it counts as another model."""
+    match read_summary(folder):
+        case {"model": {"sha256": str(digest), "form": str(form)}}:
+            return f"{digest[:SHOWN_DIGITS]} {form}"
+    return None
 
 
 def _exam_masks(root: Path) -> dict[Path, MaskFile]:

@@ -13,9 +13,10 @@ from matplotlib.lines import Line2D
 
 from genunet.evaluation.conventions import HD95_OF_A_MISS_MM, REGION_SCORES
 from genunet.evaluation.groups import MOST_GROUPS
-from genunet.evaluation.report import Evaluation, printable
+from genunet.evaluation.report import Evaluation
 from genunet.evaluation.scores import Outcome, RegionScores
 from genunet.evaluation.summary import Estimate, Summary
+from genunet.evaluation.text import printable
 from genunet.imaging.labels import Region
 
 OVERVIEW = (
@@ -23,9 +24,8 @@ OVERVIEW = (
     ("hd95_mm", "sensitivity", "precision"),
 )
 MOST_GROUP_ROWS = 4
-COLORS = dict(
-    zip(Region, ("#0072b2", "#009e73", "#d55e00"), strict=True)
-)  # safe for color blindness
+# Safe for color blindness.
+COLORS = dict(zip(Region, ("#0072b2", "#009e73", "#d55e00"), strict=True))
 INK = "#222222"
 
 
@@ -129,4 +129,5 @@ def _annotate(figure: Figure, evaluation: Evaluation) -> None:
 
 
 def _short(text: str, letters: int) -> str:
-    return printable(text if len(text) <= letters else text[: letters - 1] + "…")
+    text = printable(text)
+    return text if len(text) <= letters else text[: letters - 1] + "…"

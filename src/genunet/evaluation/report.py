@@ -38,6 +38,8 @@ class Evaluation:
         statuses = [case.status for case in self.cases]
         total = f"{self.summary.cases} case{'s' if self.summary.cases > 1 else ''}"
         parts = [f"{statuses.count(s)} {fate}" for s, fate in fates.items() if s in statuses]
+        if len(models := {case.model for case in self.cases} - {None}) > 1:
+            parts.append(f"{len(models)} models mixed")
         return ", ".join([total, *parts])
 
     def save(self, folder: str | Path) -> None:
@@ -45,8 +47,3 @@ class Evaluation:
         from genunet.evaluation.export import save
 
         save(self, Path(folder))
-
-
-def printable(text: str) -> str:
-    """A user's text without the characters that would steer a terminal or stop an encoder."""
-    return "".join(c if c.isprintable() else "?" for c in text)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from genunet.evaluation.conventions import ROUNDING_SLACK
+from genunet.evaluation.lattice import nearest_close_by
 from genunet.evaluation.surfels import CORNERS, surfel_areas
 from genunet.imaging.volume import Mask, bounding_box
 
@@ -17,7 +18,8 @@ from genunet.imaging.volume import Mask, bounding_box
 class Surface:
     """The voxel corners that a mask's surface passes, each with the area that lies around it."""
 
-    points: NDArray[np.float64]  # (n, 3), mm
+    corners: NDArray[np.intp]  # (n, 3)
+    spacing: NDArray[np.float64]
     areas: NDArray[np.float64]  # (n,), mm2
     voxels: NDArray[np.intp]  # (n, 3): the index of a voxel of the mask at each point
 
@@ -32,18 +34,18 @@ class Surface:
         corners = np.column_stack(np.unravel_index(crossed, codes.shape))
         corners += [side.start for side in box]
         found = codes.ravel()[crossed]
-        return cls(corners * spacing, surfel_areas(spacing)[found], corners + _TO_INSIDE[found])
+        return cls(corners, spacing, surfel_areas(spacing)[found], corners + _TO_INSIDE[found])
 
     def part(self, rows: NDArray[np.intp]) -> "Surface":
-        return Surface(self.points[rows], self.areas[rows], self.voxels[rows])
+        return Surface(self.corners[rows], self.spacing, self.areas[rows], self.voxels[rows])
 
-    def nearest(self, points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        """Each point's distance to this surface, and the row at which it is reached."""
-        return self._tree.query(points)
+    def nearest(self, corners: NDArray[np.intp]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """Each corner's distance to this surface, and the row at which it is reached."""
+        return self._tree.query(corners * self.spacing)
 
     @cached_property
     def _tree(self) -> Any:
-        return KDTree(self.points, leafsize=32, balanced_tree=False)
+        return KDTree(self.corners * self.spacing, leafsize=32, balanced_tree=False)
 
 
 # By cell code: from a corner's index to that of one voxel beside it which is inside the mask.
@@ -61,7 +63,10 @@ class Distances:
 
     @classmethod
     def between(cls, source: Surface, target: Surface) -> "Distances":
-        return cls(source, target, *target.nearest(source.points))
+        mm, reached = nearest_close_by(source.corners, target.corners, source.spacing)
+        if (far := reached < 0).any():
+            mm[far], reached[far] = target.nearest(source.corners[far])
+        return cls(source, target, mm, reached)
 
     def between_parts(self, sources: NDArray[np.intp], targets: NDArray[np.intp]) -> "Distances":
         """The same for some rows of each surface; `targets` must ascend.
@@ -72,7 +77,7 @@ class Distances:
         mm, reached_before = self.mm[sources], self.reached[sources]
         reached = np.searchsorted(targets, reached_before).clip(max=len(targets) - 1)
         if (lost := targets[reached] != reached_before).any():
-            mm[lost], reached[lost] = target.nearest(source.points[lost])
+            mm[lost], reached[lost] = target.nearest(source.corners[lost])
         return Distances(source, target, mm, reached)
 
 

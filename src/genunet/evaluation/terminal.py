@@ -8,8 +8,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from genunet.evaluation.conventions import PAPER_SCORES, REGION_SCORES
-from genunet.evaluation.report import Evaluation, printable
+from genunet.evaluation.report import Evaluation
 from genunet.evaluation.summary import COUNTS, Estimate, Summary
+from genunet.evaluation.text import printable
 from genunet.imaging.labels import Region
 
 REGIONS = [region.short for region in Region]
