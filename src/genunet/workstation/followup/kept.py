@@ -75,7 +75,7 @@ def _survey(version: MaskVersion) -> Survey:
     study = version.study
     measured = {d.sequence_among(study.sequences) for d in Disease if d.region in study.regions}
     aligned = {s: files.get_volume(study, studies.view_name(s)) for s in measured}
-    scanned = {s: files.get_volume(study, studies.source_name(s)).grid for s in measured}
+    scanned = {s: files.get_grid(study, studies.source_name(s)) for s in measured}
     labels, brain = masks.read_labels(version), studies.read_brain(study)
     return survey_outline(labels, study.regions, aligned, scanned, brain)
 

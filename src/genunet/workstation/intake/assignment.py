@@ -47,6 +47,11 @@ class Assignment:
                 raise InputError(f"two images are chosen as the {row.image.uses[row.use]}")
         return chosen
 
+    def scan_marks(self) -> dict[str, str]:
+        """By sequence, as far as they are known without decoding a series."""
+        rows = [] if self.offer.identity else self.rows
+        return {row.use: row.image.mark for row in rows if row.use in list(Sequence)}
+
     def exam_files(self) -> ExamFiles:
         parts = {use: (image.candidate, image.exam) for use, image in self.chosen().items()}
         _check([sequence for sequence in Sequence if sequence in parts])

@@ -8,7 +8,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from genunet.errors import InputError
-from genunet.imaging.exam import Sequence
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
 from genunet.workstation.intake import marks, offers, staging
@@ -100,7 +99,7 @@ def _stored(assignment: Assignment) -> Study | None:
     """As far as it shows without decoding a series."""
     if assignment.offer.identity:
         return marks.stored_with([assignment.offer.mark])
-    return marks.stored_with(row.image.mark for row in assignment.rows if row.use in list(Sequence))
+    return marks.stored_with(assignment.scan_marks().values())
 
 
 def _settle(upload: Upload, contents: Contents, offer: Offer, study: Study | None) -> HttpResponse:

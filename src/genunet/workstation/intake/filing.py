@@ -26,7 +26,8 @@ def file_exam(assignment: Assignment, whose: Callable[[], Patient], day: date, u
     """`whose` is asked again if someone else adds the same patient or exam at the same moment."""
     files = assignment.exam_files()
     exam = files.read()
-    scans = {marks.of_scan(volume) for volume in exam.volumes.values()}
+    known = assignment.scan_marks()
+    scans = {known.get(s) or marks.of_scan(volume) for s, volume in exam.volumes.items()}
     if len(scans) < len(exam.volumes):
         raise InputError("duplicate sequence: two of the chosen images are the same")
     identities = (image.exam.identity for image in assignment.chosen().values())

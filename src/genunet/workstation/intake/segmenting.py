@@ -6,7 +6,7 @@ import numpy as np
 from django.db import transaction
 
 from genunet.imaging.volume import Volume
-from genunet.pipeline.description import describe
+from genunet.pipeline.description import judge
 from genunet.pipeline.extras import Extra, aligned_images
 from genunet.pipeline.segmenter import Segmenter
 from genunet.workstation.intake.wording import reworded
@@ -26,28 +26,38 @@ def segment_study(
     prepared = segmenter.prepare(exam)
     stage("Outlining the tumor", 45)
     found = segmenter.predict(prepared)
-    result = describe(study.code, prepared, found)
+    mask = masks.measure(study, found.labels, prepared.brain)
+    confidence, quality, warnings = judge(prepared, found, bool(mask.fields["lesions"]))
     stage("Estimating uncertainty", 60)
     doubt = segmenter.maps(prepared, found.regions, [Extra.UNCERTAINTY])[Extra.UNCERTAINTY]
     stage("Storing", 85)
     aligned = aligned_images(exam, prepared)
-    percent = Volume(np.rint(100 * doubt.voxels).astype(np.uint8), doubt.affine)
+    percent = _rounded(Volume(100 * doubt.voxels, doubt.affine), np.uint8)
     volumes = {studies.view_name(s): _for_viewing(aligned[f"aligned_{s}"]) for s in exam.volumes}
-    volumes |= {studies.UNCERTAINTY: percent.canonical(), studies.BRAIN: prepared.brain}
+    volumes |= {studies.UNCERTAINTY: percent, studies.BRAIN: prepared.brain}
     contents = {name: files.volume_bytes(volume) for name, volume in volumes.items()}
     with transaction.atomic():
         study.lock()
         masks.check_newest(study, 0)
         for name, content in contents.items():
             files.put(study, name, content)
-        study.confidence, study.warnings = result.confidence, list(map(reworded, result.warnings))
-        study.provenance = segmenter.provenance(()) | {"quality": result.quality}
+        study.confidence, study.warnings = confidence, list(map(reworded, warnings))
+        study.provenance = segmenter.provenance(()) | {"quality": quality}
         study.save(update_fields=["confidence", "warnings", "provenance"])
-        masks.add_version(study, found.labels, None, 0)
+        mask.store(study, None, 0)
 
 
 def _for_viewing(volume: Volume) -> Volume:
-    voxels = np.nan_to_num(volume.voxels, posinf=0, neginf=0)
+    voxels = volume.voxels
+    if not np.isfinite(voxels).all():
+        voxels = np.nan_to_num(voxels, posinf=0, neginf=0)
     peak = max(float(voxels.max()), -float(voxels.min()))
-    scale = 1 if SHOWN_RANGE[0] <= peak <= SHOWN_RANGE[1] else RESCALED_PEAK / peak
-    return Volume(np.rint(voxels * scale).astype(np.int16), volume.affine).canonical()
+    if not SHOWN_RANGE[0] <= peak <= SHOWN_RANGE[1]:
+        voxels = voxels * (RESCALED_PEAK / peak)
+    return _rounded(Volume(voxels, volume.affine), np.int16)
+
+
+def _rounded(volume: Volume, kind: type[np.integer]) -> Volume:
+    """In canonical axis order."""
+    voxels = np.rint(volume.voxels, out=np.empty_like(volume.voxels, kind), casting="unsafe")
+    return Volume(voxels, volume.affine).canonical()

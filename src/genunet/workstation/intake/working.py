@@ -20,7 +20,7 @@ from genunet.workstation.store.database import OUTAGE
 if TYPE_CHECKING:
     from genunet.pipeline.segmenter import Segmenter
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.2
 RENEW_SECONDS = 10
 IDLE_SECONDS = 600
 TOOK_TOO_LONG = 75  # an exit status

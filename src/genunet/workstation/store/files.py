@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from io import BytesIO
 
 import nibabel as nib
 import numpy as np
@@ -9,7 +10,7 @@ from django.db import transaction
 from isal import igzip
 
 from genunet.errors import GenunetError
-from genunet.imaging.volume import Volume
+from genunet.imaging.volume import Grid, Volume
 from genunet.results.nifti import nifti_bytes
 from genunet.workstation.models import Chunk, Retraction, StoredFile, Study
 
@@ -54,3 +55,9 @@ def volume_bytes(volume: Volume) -> bytes:
 def get_volume(study: Study, name: str) -> Volume:
     image = nib.Nifti1Image.from_bytes(igzip.decompress(get(study, name)))
     return Volume(np.asarray(image.dataobj), image.affine)
+
+
+def get_grid(study: Study, name: str) -> Grid:
+    """Only the volume's header is unpacked."""
+    header = nib.Nifti1Header.from_fileobj(igzip.open(BytesIO(get(study, name))))
+    return Grid(header.get_data_shape()[:3], header.get_best_affine())

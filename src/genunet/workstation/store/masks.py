@@ -1,6 +1,7 @@
 """The versions of an exam's mask. A save adds one; none is ever changed."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -34,26 +35,43 @@ def labels_bytes(labels: Volume) -> bytes:
     return files.volume_bytes(Volume(STORED_SCHEME.encode(labels.voxels), labels.affine))
 
 
-def add_version(
-    study: Study, labels: Volume, author: User | None, based_on: int, note: str = ""
-) -> MaskVersion:
-    """`based_on` is the newest version that the author has seen; 0 for the model's own."""
-    content, brain = labels_bytes(labels), read_brain(study)
-    measures = {
+@dataclass(frozen=True)
+class Measured:
+    """A mask as a file, with its numbers. That is slow, so it is done before any transaction."""
+
+    content: bytes
+    fields: dict[str, Any]
+
+    @transaction.atomic
+    def store(
+        self, study: Study, author: User | None, based_on: int, note: str = ""
+    ) -> MaskVersion:
+        study.lock()
+        check_newest(study, based_on)
+        number = based_on + 1
+        version = study.versions.create(number=number, author=author, note=note, **self.fields)
+        files.put(study, version.file_name, self.content)
+        study.move_to(State.REVIEW)
+        if author:
+            audit.record(author, "saved mask", study, f"version {number}")
+        return version
+
+
+def measure(study: Study, labels: Volume, brain: Volume) -> Measured:
+    fields = {
         "volumes_ml": total_volumes_ml(labels, study.regions),
         "lesions": [asdict(lesion) for lesion in find_lesions(labels, brain, study.regions)],
         "share_in_brain": _share_within(brain, labels),
         "is_corrected": _differs_from_models(study, labels),
     }
-    with transaction.atomic():
-        study.lock()
-        check_newest(study, based_on)
-        version = study.versions.create(number=based_on + 1, author=author, note=note, **measures)
-        files.put(study, version.file_name, content)
-        study.move_to(State.REVIEW)
-        if author:
-            audit.record(author, "saved mask", study, f"version {version.number}")
-    return version
+    return Measured(labels_bytes(labels), fields)
+
+
+def add_version(
+    study: Study, labels: Volume, author: User | None, based_on: int, note: str = ""
+) -> MaskVersion:
+    """`based_on` is the newest version that the author has seen; 0 for the model's own."""
+    return measure(study, labels, read_brain(study)).store(study, author, based_on, note)
 
 
 def _differs_from_models(study: Study, labels: Volume) -> bool:

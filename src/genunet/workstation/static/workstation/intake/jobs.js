@@ -2,7 +2,7 @@
 
 import { ask } from "../api.js";
 
-const PAUSE_MS = 1000;
+const PAUSE_MS = 400;
 const jobs = [...document.querySelectorAll("[data-job]")];
 
 async function follow() {
