@@ -7,18 +7,16 @@ import typer
 
 import genunet
 from genunet.cli.console import say
-from genunet.cli.options import TrustNames
+from genunet.cli.options import CaseLabels, Config, Preset, TrustNames
 
 
 def augment(
     case: Annotated[Path, typer.Argument(help="The folder of one labelled case.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The picture's file, FILE.png.")],
-    preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of training settings.")] = None,
+    preset: Preset = None,
+    config: Config = None,
     seed: Annotated[int | None, typer.Option(help="Another seed gives other draws.")] = None,
-    labels: Annotated[
-        str | None, typer.Option(metavar="SCHEME", help="For labels that their layout leaves open.")
-    ] = None,
+    labels: CaseLabels = None,
     trust_names: TrustNames = False,
 ) -> None:
     """Draw what each augmentation does to a case and to its labels."""

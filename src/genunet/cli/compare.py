@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from genunet.cli.console import complain, progress, say
-from genunet.cli.options import Device, DeviceOption, TrustNames
+from genunet.cli.options import Device, DeviceOption, Model, TrustNames
 from genunet.errors import UsageError
 
 NOTHING = "-"
@@ -37,9 +37,7 @@ def compare(
     labels: Annotated[
         str | None, typer.Option(metavar="SCHEME", help="The masks' scheme, such as brats2021.")
     ] = None,
-    model: Annotated[
-        Path | None, typer.Option(help="A model folder from `train`, in place of the bundled one.")
-    ] = None,
+    model: Model = None,
     trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
 ) -> None:

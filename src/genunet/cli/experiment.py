@@ -7,7 +7,7 @@ import typer
 
 import genunet
 from genunet.cli.console import progress, say
-from genunet.cli.options import Device, DeviceOption, TrustNames
+from genunet.cli.options import CaseLabels, Config, Device, DeviceOption, Preset, TrustNames
 from genunet.training.experiments.tables import ALL, TABLES, Part
 
 
@@ -19,8 +19,8 @@ def experiment(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="The experiment's folder; give it again to resume.")
     ],
-    preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    preset: Preset = None,
+    config: Config = None,
     steps: Annotated[int | None, typer.Option(help="The steps of every run.")] = None,
     seeds: Annotated[
         int | None, typer.Option(help="Train each row this many times: 1, or as before.")
@@ -35,9 +35,7 @@ def experiment(
     groups: Annotated[
         Path | None, typer.Option(help="A table of each case's grade and collection.")
     ] = None,
-    labels: Annotated[
-        str | None, typer.Option(metavar="SCHEME", help="For labels that their layout leaves open.")
-    ] = None,
+    labels: CaseLabels = None,
     jobs: Annotated[int, typer.Option(help="Train this many runs at once.")] = 1,
     only: Annotated[
         Part | None, typer.Option(case_sensitive=False, help="Do just this, and train nothing.")

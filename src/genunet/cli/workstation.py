@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from genunet.cli.console import say
+from genunet.cli.options import Model
 from genunet.errors import UsageError
 
 if TYPE_CHECKING:
@@ -41,9 +42,7 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="A separate workstation with a synthetic patient.")
     ] = False,
-    model: Annotated[
-        Path | None, typer.Option(help="A model folder from `train`, in place of the bundled one.")
-    ] = None,
+    model: Model = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen; beyond loopback needs --proxy.")
     ] = "127.0.0.1",
