@@ -3,6 +3,7 @@ from datetime import timedelta
 from urllib.parse import urljoin
 
 import pytest
+from databases import sqlite_only
 from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.utils import timezone
@@ -31,7 +32,7 @@ def test_the_first_link_makes_one_admin_and_is_then_worthless(browser, choose, i
         assert choose(browser(), spent, username="second", full_name="x").status_code == 410
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@sqlite_only
 def test_a_browser_sends_the_token_in_no_address_or_header(browser, reader, open_page, password):
     link, page, requests = links.issue(reader), open_page(browser(), "/sign-in"), []
     page.on("request", lambda request: requests.append(request))

@@ -4,13 +4,14 @@ import re
 import uuid
 
 import pytest
+from databases import sqlite_only
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver
 
 from genunet.workstation.models import Role
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 
 OPEN = {"sign-in", "welcome", "welcome/password"}
 OWN_ACCOUNT = {"sign-out", "account"}

@@ -8,6 +8,7 @@ from functools import cache
 import nibabel as nib
 import numpy as np
 import pytest
+from databases import sqlite_only
 from django.urls import reverse
 from exams import changed
 
@@ -23,7 +24,6 @@ from genunet.workstation.store import files, masks, studies
 
 POSE = rigid(np.radians([3, -4, 12]), np.zeros(3), np.array([18, -9, 6]))
 RIGHT, LEFT = (30, 20, 10), (-30, -35, 10)  # in the first visit's world
-on_one_database = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 @cache
@@ -120,7 +120,7 @@ def test_it_follows_the_newest_mask_and_registers_once(visits, clinician, patien
     assert not StoredFile.objects.exists()
 
 
-@on_one_database
+@sqlite_only
 def test_images_labels_and_jumps_lie_in_the_baselines_world(visits, clinician, patient):
     text = page(clinician, patient)
     scans, labels = (
@@ -167,7 +167,7 @@ def test_choices_are_stored_audited_and_never_overwritten(visits, clinician, sig
     assert "needs two exams" in page(viewer, patient)
 
 
-@on_one_database
+@sqlite_only
 def test_a_strange_head_stops_the_category_until_left_out(visits, add_visit, clinician, patient):
     other = add_visit(2, (RIGHT, 5), user=clinician.user, seed=1, sequences=[Sequence.T1CE])
     text = page(clinician, patient)
@@ -181,7 +181,7 @@ def test_a_strange_head_stops_the_category_until_left_out(visits, add_visit, cli
     assert "exam of 2025-02-01" in " ".join(lines_for_report(visits[1].newest_version()))
 
 
-@on_one_database
+@sqlite_only
 def test_the_chart_has_real_dates_gaps_and_hollow_points(visits, add_visit, clinician, patient):
     add_visit(2, sequences=[Sequence.FLAIR])
     text = page(clinician, patient)
@@ -201,7 +201,7 @@ def test_the_chart_has_real_dates_gaps_and_hollow_points(visits, add_visit, clin
     )
 
 
-@on_one_database
+@sqlite_only
 def test_the_visits_are_drawn_in_a_browser(visits, clinician, patient, open_page):
     shown = open_page(clinician, reverse("follow-up", args=[patient.id]))
     with shown.expect_navigation():

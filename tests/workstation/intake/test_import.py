@@ -8,6 +8,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from databases import sqlite_only
 from django.db import connection
 from PIL import Image
 from servers import wait_for
@@ -24,7 +25,6 @@ from genunet.workstation.store.studies import read_exam
 UPLOADS = current_site().folder / "workstation.uploads"
 WHO = {"PatientName": "Synthetic^Zoë", "PatientID": "SYN-7", "PatientBirthDate": "19560312"}
 TYPED = {"name": "Synthetic, Typed", "hospital_id": "SYN-9", "date": "24 March 2026"}
-sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 @pytest.fixture(autouse=True)

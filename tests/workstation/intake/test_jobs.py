@@ -7,6 +7,7 @@ from functools import cache
 
 import psutil
 import pytest
+from databases import sqlite_only
 from django.db import OperationalError
 from servers import wait_for
 
@@ -18,7 +19,6 @@ from genunet.workstation.site import current_site
 from genunet.workstation.store.studies import add_study
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
-sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 @cache

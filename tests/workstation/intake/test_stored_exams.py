@@ -6,6 +6,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from databases import sqlite_only
 from pydicom import dcmread
 from sources.scanner import noise, slices
 
@@ -18,7 +19,7 @@ from genunet.sources.synthetic import draw_exam
 from genunet.workstation.store.masks import read_labels
 from genunet.workstation.store.studies import add_study, read_exam, read_headers
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 DAY = date(2026, 3, 4)
 SKEW = np.array([[1, 0.07, 0.2, 0.1], [-0.1, 1, 0.05, 1 / 3], [-0.17, 0, 1, 7], [0, 0, 0, 1]])
 

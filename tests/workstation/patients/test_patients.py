@@ -4,7 +4,7 @@ import random
 import re
 from datetime import date
 
-import pytest
+from databases import sqlite_only
 from django.apps import apps
 from django.db import connection, transaction
 from django.utils import timezone
@@ -32,7 +32,6 @@ SEARCHES = {
     "1971-02-03": [1], "3.2.1971": [1], "2/3/1971": [1], "synthetic 3 Feb 1971": [1], "1972": [2],
     "14 March 2026": [0], "2026-03": [0], "2026 soren": [0], "2026 lucja": [], "2026-03-15": [],
 }  # fmt: skip
-sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def bare_study(patient, day=date(2026, 3, 14), **fields):

@@ -6,12 +6,13 @@ import nibabel as nib
 import numpy as np
 import pydicom
 import pytest
+from databases import sqlite_only
 from sources.scanner import slices
 
 from genunet.sources.synthetic import draw_exam
 from genunet.workstation.models import AuditEvent, Role
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 
 
 def test_mask_and_table_are_those_of_the_version(desk, segmenter, signed_in, desk_for, tmp_path):

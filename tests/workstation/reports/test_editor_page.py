@@ -1,4 +1,4 @@
-import pytest
+from databases import sqlite_only
 from playwright.sync_api import expect
 
 from genunet.workstation.models import Report
@@ -6,7 +6,7 @@ from genunet.workstation.models import Report
 expect.set_options(timeout=60_000)
 
 
-@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@sqlite_only
 def test_writing_through_an_outage_a_conflict_and_a_new_outline(desk, open_page):
     page = open_page(desk.client, desk.url("report"))
     state, impression, dialogs = page.locator("#save-state"), page.locator("#impression"), []

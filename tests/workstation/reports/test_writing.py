@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 import pytest
+from databases import sqlite_only
 from django.urls import reverse
 from PIL import Image
 
@@ -12,18 +13,18 @@ from genunet.results.preview import COLORS
 from genunet.workstation.models import (
     AuditEvent,
     FollowUpChoice,
+    Patient,
     Report,
     Role,
     State,
     StoredFile,
     Study,
 )
+from genunet.workstation.patients import changes
 from genunet.workstation.reports import content, signing
 from genunet.workstation.reports.key_images import CALIPER, key_images
 from genunet.workstation.store import masks
 from genunet.workstation.store.studies import add_study, read_exam
-
-one_database = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def whole_ml(version):
@@ -65,7 +66,7 @@ def test_numbers_never_go_stale_in_silence(desk):
     assert Report.objects.get().version == second
 
 
-@one_database
+@sqlite_only
 def test_only_what_was_read_is_signed(desk, monkeypatch):
     patient, image = desk.study.patient, key_images(desk.study, 1)[0]
 
@@ -146,7 +147,7 @@ def test_what_is_signed_stays_and_addenda_come_first(desk, desk_for, signed_in):
     assert not Report.objects.exists()
 
 
-@one_database
+@sqlite_only
 def test_the_signer_reads_the_comparison_that_signing_earns(desk, desk_for, new_study):
     desk.sign()
     later = desk_for(desk.client, new_study(day=date(2026, 6, 4))).open()
@@ -161,7 +162,7 @@ def test_the_signer_reads_the_comparison_that_signing_earns(desk, desk_for, new_
     assert told.category not in later.sections["impression"]["text"]  # it was unconfirmed then
 
 
-@one_database
+@sqlite_only
 def test_an_unconfirmed_outline_is_signed_only_once_it_is_said_to_be_checked(desk):
     url = desk.url("draft-sign")
     assert f"{url}?opened=1" in desk.page()
@@ -175,7 +176,7 @@ def test_an_unconfirmed_outline_is_signed_only_once_it_is_said_to_be_checked(des
     assert desk.client.post(url, {"seen": desk.review()}).status_code == 302
 
 
-@one_database
+@sqlite_only
 def test_a_signed_comparison_is_flagged_when_what_it_rests_on_changes(desk, desk_for, new_study):
     patient, user = desk.study.patient, desk.client.user
     masks.confirm(desk.study.newest_version(), user)
@@ -185,8 +186,11 @@ def test_a_signed_comparison_is_flagged_when_what_it_rests_on_changes(desk, desk
     assert "Arithmetic" not in later.page() + " ".join(later.pdf_pages())
 
     def flags():
-        pages = (desk.client.get(reverse(n, args=[patient.id])) for n in ("patient", "follow-up"))
-        listed = ["Check the signed comparison" in page.text for page in pages]
+        urls = [
+            reverse("worklist"),
+            *(reverse(n, args=[patient.id]) for n in ("patient", "follow-up")),
+        ]
+        listed = ["Check the signed comparison" in desk.client.get(url).text for url in urls]
         return {*listed, "signed comparison is out of date" in later.page()}
 
     def add(day):
@@ -203,6 +207,11 @@ def test_a_signed_comparison_is_flagged_when_what_it_rests_on_changes(desk, desk
         assert flags() == {True}
         made.delete()
     assert flags() == {False}
+    between, other = add(date(2026, 5, 2)), Patient.objects.create(name="Synthetic, Other")
+    for owner in (other, patient, other):
+        between.refresh_from_db()
+        changes.refile(between, owner, between.date, changes.filing_of(between), user)
+        assert flags() == {owner == patient}
     masks.confirm(desk.correct(lambda voxels: voxels * (voxels != 3)), user)
     assert flags() == {True}
     addendum = desk_for(desk.client, later.study, 1).open()
@@ -214,7 +223,7 @@ def test_a_signed_comparison_is_flagged_when_what_it_rests_on_changes(desk, desk
     assert "withdrawn" in desk_for(desk.client, later.study, 2).open().sections["addendum"]["text"]
 
 
-@one_database
+@sqlite_only
 def test_the_unknown_is_neither_zero_nor_guessed(desk):
     desk.study.sequence_names = ["flair"]
     desk.study.save()
@@ -231,7 +240,7 @@ def test_the_unknown_is_neither_zero_nor_guessed(desk):
     assert desk.sign() == 302
 
 
-@one_database
+@sqlite_only
 def test_key_images_show_each_lesion_on_its_side(desk):
     def two_balls(voxels):
         grid = masks.read_labels(desk.study.newest_version()).grid
@@ -259,7 +268,7 @@ def test_key_images_show_each_lesion_on_its_side(desk):
     assert (axial, coronal[1], sagittal[1], second) == ([-1, -1], -1, -1, [1, 1])
 
 
-@one_database
+@sqlite_only
 def test_an_exam_without_an_outline_says_so(clinician, desk_for, patient):
     study = patient.studies.create(date=date(2026, 1, 1), fingerprint="x", sequence_names=["t2"])
     desk = desk_for(clinician, study)

@@ -3,13 +3,14 @@ import logging
 import re
 
 import pytest
+from databases import sqlite_only
 from django.db import OperationalError
 
 from genunet.workstation.access import entry
 from genunet.workstation.logs import Discreet
 from genunet.workstation.models import Patient
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from io import BytesIO
 import nibabel as nib
 import numpy as np
 import pytest
+from databases import sqlite_only
 from django.templatetags.static import static
 from PIL import Image
 from playwright.sync_api import expect
@@ -14,7 +15,7 @@ from scipy import ndimage
 from genunet.imaging.labels import Tissue
 from genunet.results.preview import COLORS
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 expect.set_options(timeout=60_000)
 
 MAIN = ".tile.main"

@@ -4,11 +4,10 @@ from io import BytesIO
 import nibabel as nib
 import numpy as np
 import pytest
+from databases import sqlite_only
 
 from genunet.imaging.exam import Sequence
 from genunet.workstation.models import AuditEvent, Role, State, Study
-
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 def actions():
@@ -48,7 +47,7 @@ def test_a_stale_change_is_refused_and_a_repeated_one_adds_nothing(desk):
     assert ("confirmed outline", "version 3") in actions()
 
 
-@on_sqlite
+@sqlite_only
 def test_bad_saves_are_refused(desk):
     good = desk.shown()
     specks = np.zeros_like(good)
@@ -71,7 +70,7 @@ def test_bad_saves_are_refused(desk):
     assert desk.study.versions.count() == 1
 
 
-@on_sqlite
+@sqlite_only
 @pytest.mark.parametrize(
     ("sequence", "allowed"), [(Sequence.FLAIR, {5}), (Sequence.T1CE, {1, 3})], ids=str
 )
@@ -99,7 +98,7 @@ def test_images_lie_on_the_masks_grid_and_are_recorded_once(desk):
         assert desk.client.get(desk.url + missing).status_code == 404
 
 
-@on_sqlite
+@sqlite_only
 def test_viewers_can_only_look(desk, signed_in):
     desk.client = signed_in(Role.VIEWER)
     page = desk.client.get(desk.url).text
@@ -109,7 +108,7 @@ def test_viewers_can_only_look(desk, signed_in):
         assert desk.post(action).status_code == 403
 
 
-@on_sqlite
+@sqlite_only
 def test_an_exam_without_an_outline_says_so(desk):
     desk.study.versions.all().delete()
     desk.study.move_to(State.QUEUED)

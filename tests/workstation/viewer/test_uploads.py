@@ -3,13 +3,13 @@ from itertools import permutations, product
 
 import nibabel as nib
 import numpy as np
-import pytest
 import SimpleITK as sitk
+from databases import sqlite_only
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from genunet.imaging.exam import Sequence
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = sqlite_only
 
 
 def post(desk, image, name="mask.nii", tissues=()):

@@ -1,6 +1,5 @@
 """One-time links, by which every password is first set."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -11,6 +10,7 @@ from django.utils import timezone
 
 from genunet.errors import UsageError
 from genunet.workstation.access import audit
+from genunet.workstation.access.digests import digest_of
 from genunet.workstation.models import OneTimeLink, Role, User
 
 LIFETIME = timedelta(hours=24)
@@ -25,12 +25,14 @@ def issue(user: User | None) -> str:
     if user:
         user.links.all().delete()
     token = secrets.token_urlsafe(32)
-    OneTimeLink.objects.create(digest=_digest(token), user=user, expires=timezone.now() + LIFETIME)
+    OneTimeLink.objects.create(
+        digest=digest_of(token), user=user, expires=timezone.now() + LIFETIME
+    )
     return f"{reverse('welcome')}#{token}"
 
 
 def find(token: str) -> OneTimeLink | None:
-    link = OneTimeLink.objects.filter(digest=_digest(token), expires__gt=timezone.now()).first()
+    link = OneTimeLink.objects.filter(digest=digest_of(token), expires__gt=timezone.now()).first()
     if link and (link.user.is_active if link.user else not admins().exists()):
         return link
     return None
@@ -63,7 +65,3 @@ def issue_to_owner(username: str | None) -> tuple[User | None, str]:
     if user := users.first():
         audit.record(None, "made a password link", detail=f"{user.username}, by command line")
     return user, issue(user)
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,6 +1,5 @@
 """Slowing down the guessing of passwords."""
 
-import hashlib
 import threading
 from collections.abc import Callable
 from datetime import timedelta
@@ -12,6 +11,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from genunet.errors import GenunetError
+from genunet.workstation.access.digests import digest_of
 from genunet.workstation.models import User, WrongPassword
 
 WINDOW = timedelta(minutes=5)
@@ -28,7 +28,7 @@ class Throttled(GenunetError):
 
 def attempt(limits: dict[str, int], is_right: Callable[[], bool]) -> bool:
     """Try a password, unless one of the sources has used up its wrong ones."""
-    sources = {_digest(source): limit for source, limit in limits.items()}
+    sources = {digest_of(source): limit for source, limit in limits.items()}
     with _one_at_a_time:
         since = timezone.now() - WINDOW
         recent = WrongPassword.objects.filter(time__gt=since)
@@ -65,7 +65,3 @@ def remember_browser(response: HttpResponse, user: User) -> None:
 
 def _cookie(username: str) -> str:
     return "browser-" + salted_hmac("browser", username, algorithm="sha256").hexdigest()[:12]
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

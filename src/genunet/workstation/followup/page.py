@@ -17,7 +17,7 @@ from genunet.results.comparison.views import key_visits, main_place, nadir_of, p
 from genunet.results.preview import REGION_NAMES
 from genunet.workstation.followup.chart import chart
 from genunet.workstation.followup.history import History
-from genunet.workstation.followup.summary import outdated_exams
+from genunet.workstation.followup.outdated import outdated_exams
 
 MOST_TILES = 3
 MOST_LESIONS = 40

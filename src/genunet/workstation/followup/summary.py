@@ -1,13 +1,11 @@
 """The follow-up, for an exam's report."""
 
 from dataclasses import replace
-from typing import Any
-from uuid import UUID
 
 from genunet.measurement.change.arithmetic import listed
 from genunet.results.comparison.sentences import Account, account
-from genunet.workstation.followup.history import History, history_of
-from genunet.workstation.models import MaskVersion, Report, Study
+from genunet.workstation.followup.history import history_of
+from genunet.workstation.models import MaskVersion
 
 NAMES = "Numbers are those of this exam's lesions; a letter follows a lesion from visit to visit."
 
@@ -36,25 +34,3 @@ def account_for_report(version: MaskVersion) -> Account | None:
         note = f"Left out of the follow-up by a clinician: the exam of {days}."
         told = replace(told, doubts=[*told.doubts, note])
     return replace(told, cautions=[*told.cautions, NAMES]) if row.tracks else told
-
-
-def grounds(whole: History, study: Study) -> list[Any]:
-    """All that an exam's comparison rests on but its own outline, as JSON. No file is read."""
-    history, choice = whole.until(study), whole.choice
-    if len(history.exams) < 2:
-        return []
-    others = [
-        [exam.id.hex, str(exam.date), version and [version.number, bool(version.confirmed_at)]]
-        for exam in history.counted
-        if exam != study
-        for version in [history.versions.get(str(exam.id))]
-    ]
-    left_out = [str(exam.date) for exam in history.left_out]
-    return [others, left_out, str(choice.baseline_id or ""), choice.disease]
-
-
-def outdated_exams(history: History) -> set[UUID]:
-    """Those that were last signed on other grounds than today's."""
-    signed = Report.objects.filter(study__in=history.exams, signed_at__isnull=False)
-    last = {report.study_id: report.content.get("grounds") for report in signed.order_by("number")}
-    return {e.id for e in history.exams if e.id in last and last[e.id] != grounds(history, e)}

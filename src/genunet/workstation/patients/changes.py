@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.intake import sweeping
-from genunet.workstation.models import FollowUpChoice, Patient, Study, User
+from genunet.workstation.models import FollowUpChoice, Patient, Study, User, recheck_after_commit
 from genunet.workstation.patients.erasing import erase_deleted
 from genunet.workstation.patients.forms import details_of
 from genunet.workstation.responses import Conflict
@@ -57,6 +57,7 @@ def refile(study: Study, patient: Patient, day: date, seen: str, user: User) -> 
         audit.record(user, MOVED_AWAY, study)
         chosen = FollowUpChoice.objects.filter(baseline=study)
         chosen.update(baseline=None, revision=F("revision") + 1)
+        recheck_after_commit(study.patient_id)
         study.patient = patient
         audit.record(user, MOVED_HERE, study)
     if day != study.date:

@@ -15,7 +15,7 @@ from genunet.errors import InputError
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
 from genunet.workstation.followup.history import history_of
-from genunet.workstation.followup.summary import outdated_exams
+from genunet.workstation.followup.outdated import outdated_exams
 from genunet.workstation.models import Patient, Role
 from genunet.workstation.patients import changes, history, names, search
 from genunet.workstation.patients.forms import Details, details_of

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from genunet.pipeline.description import LOW_CONFIDENCE
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request
-from genunet.workstation.models import MaskVersion, State, Study
+from genunet.workstation.models import MaskVersion, Outdated, State, Study
 
 PAGE_SIZE = 20
 JOB_ORDER = (State.RUNNING, State.FAILED, State.QUEUED)
@@ -19,10 +19,12 @@ JOB_ORDER = (State.RUNNING, State.FAILED, State.QUEUED)
 def worklist(request: Request) -> HttpResponse:
     least_sure = F("confidence").asc(nulls_first=True)
     by_state = Case(*(When(state=state, then=place) for place, state in enumerate(JOB_ORDER)))
+    outdated = Study.objects.filter(id__in=Outdated.objects.values("study"))
     lists = {
         "review": Study.objects.filter(state=State.REVIEW).order_by(least_sure, "imported", "id"),
         "jobs": Study.objects.filter(state__in=JOB_ORDER).order_by(by_state, "imported", "id"),
         "confirmed": Study.objects.filter(state=State.CONFIRMED).order_by("imported", "id"),
+        "outdated": outdated.order_by("-outdated__since", "id"),
     }
     pages = {name: _page(studies, request.GET.get(name)) for name, studies in lists.items()}
     audit.record(request.user, "viewed the worklist")

@@ -12,7 +12,8 @@ from genunet.results.comparison.sentences import Account
 from genunet.results.preview import COLORS, TISSUE_NAMES
 from genunet.results.result import INTENDED_USE
 from genunet.workstation.followup.history import history_of
-from genunet.workstation.followup.summary import account_for_report, grounds
+from genunet.workstation.followup.outdated import grounds
+from genunet.workstation.followup.summary import account_for_report
 from genunet.workstation.models import MaskVersion, Patient, Report
 from genunet.workstation.reports import drafts, wording
 from genunet.workstation.reports.documents import FORMAT_VERSION, Document

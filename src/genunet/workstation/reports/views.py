@@ -14,7 +14,8 @@ from genunet.errors import cause_of
 from genunet.workstation.access import audit
 from genunet.workstation.access.roles import Request, needs
 from genunet.workstation.followup.history import history_of
-from genunet.workstation.followup.summary import account_for_report, grounds
+from genunet.workstation.followup.outdated import grounds
+from genunet.workstation.followup.summary import account_for_report
 from genunet.workstation.models import Report, Retraction, Role, Study
 from genunet.workstation.reports import drafts, exports, retracting, signing
 from genunet.workstation.reports.content import as_data, patient_details
