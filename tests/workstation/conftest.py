@@ -6,7 +6,7 @@ import tempfile
 import threading
 import uuid
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -115,13 +115,18 @@ class Remembering:
 
 
 @pytest.fixture
-def new_study(patient, segmenter):
+def remembering(segmenter):
+    return partial(Remembering, segmenter)
+
+
+@pytest.fixture
+def new_study(patient, remembering):
     """Makes a stored and segmented exam. The same `Exam` object again costs little."""
 
     def make(exam=None, day=date(2026, 3, 4), headers=(), patient=patient):
         exam = exam or small_exam()
         study = add_study(patient, exam, day, uuid.uuid4().hex, None, headers)
-        segment_study(study, Remembering(segmenter, exam))
+        segment_study(study, remembering(exam))
         return study
 
     return make

@@ -27,11 +27,15 @@ def drawn():
 
 
 @pytest.fixture
-def queue(patient, segmenter, monkeypatch):
+def queue(patient, segmenter, remembering, monkeypatch):
     monkeypatch.setattr(working, "_segmenter", lambda _: segmenter)
     monkeypatch.setattr(segmenter, "trust_names", False)  # so that it is put back
 
     def add(exam=None):
+        if not exam:  # the usual one meets the network once for all tests
+            quick = remembering(drawn())
+            quick.prepare = lambda exam: segmenter.prepare(exam)  # which tests replace
+            monkeypatch.setattr(working, "_segmenter", lambda _: quick)
         return add_study(
             patient, exam or drawn(), date(2026, 3, 4), str(Study.objects.count()), None
         )
