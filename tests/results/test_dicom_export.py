@@ -13,6 +13,7 @@ from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
 from itertools import permutations, product
+from types import SimpleNamespace
 
 import nibabel as nib
 import numpy as np
@@ -28,9 +29,11 @@ from scipy.spatial.transform import Rotation
 from genunet.errors import InputError
 from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.volume import Volume
+from genunet.pipeline.description import with_dicom
 from genunet.results.dicom_export import DicomExport, dicom_files
 from genunet.results.dicom_origin import Origin
 from genunet.results.dicom_sr import SignedText
+from genunet.results.result import Result
 
 MODEL = "5e" * 32
 FLIP = np.diag([-1.0, -1, 1, 1])  # between LPS and RAS
@@ -495,7 +498,12 @@ def test_a_real_oblique_series(data, tmp_path):
 
 def test_noise_is_refused_as_contours_but_not_as_a_segmentation():
     noise = np.random.default_rng(0).integers(0, 4, (128, 128, 12), dtype=np.uint8)
-    export = DicomExport(*make_series(voxels=noise), tuple(Region), Origin(MODEL))
-    with pytest.raises(InputError, match="too ragged"):
-        export.rtstruct()
-    assert pydicom.dcmread(BytesIO(export.seg())).pixel_array.sum() == np.count_nonzero(noise)
+    labels, source = make_series(voxels=noise)
+    volumes_ml, provenance = dict.fromkeys(Region, 1.0), {"model": {"sha256": MODEL}}
+    bare = Result("a", labels, (), volumes_ml, [], [], 1.0, {}, ["earlier"], b"", provenance)
+    result = with_dicom(bare, SimpleNamespace(sequences=["t2"], source_datasets=lambda _: source))
+    assert list(result.dicom) == ["seg.dcm"]
+    assert result.warnings[0] == "earlier"
+    assert result.warnings[1].startswith("cannot export RTSTRUCT: the outline is too ragged")
+    seg = pydicom.dcmread(BytesIO(result.dicom["seg.dcm"]))
+    assert seg.pixel_array.sum() == np.count_nonzero(noise)

@@ -63,9 +63,10 @@ def with_dicom(result: Result, files: ExamFiles) -> Result:
     from genunet.results.dicom_export import dicom_files
 
     regions = [region for region in Region if result.volumes_ml[region] is not None]
-    model = result.provenance["model"]["sha256"]
+    model, warnings = result.provenance["model"]["sha256"], list(result.warnings)
     try:
         source = files.source_datasets(reference_among(files.sequences))
-        return replace(result, dicom=dicom_files(result.labels, source, regions, model))
+        dicom = dicom_files(result.labels, source, regions, model, warnings.append)
     except InputError as error:
-        return replace(result, warnings=[*result.warnings, str(error)])
+        return replace(result, warnings=[*warnings, str(error)])
+    return replace(result, dicom=dicom, warnings=warnings)

@@ -1,6 +1,7 @@
 """Labels as DICOM objects on their source series."""
 
-from collections.abc import Collection, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from io import BytesIO
 from typing import Any
@@ -83,8 +84,20 @@ def _set_times(dataset: Dataset, made: datetime) -> None:
 
 
 def dicom_files(
-    labels: Volume, source: list[Dataset], regions: Collection[Region], model_sha256: str
+    labels: Volume,
+    source: list[Dataset],
+    regions: Collection[Region],
+    model_sha256: str,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> dict[str, bytes]:
-    """The SEG and RTSTRUCT of a model's own outline, by file name."""
+    """The SEG and RTSTRUCT of a model's own outline, by file name.
+
+    An outline that is refused as contours still gets its SEG, and `warn` is told why.
+    """
     export = DicomExport(labels, source, regions, Origin(model_sha256))
-    return {SEG: export.seg(), RTSTRUCT: export.rtstruct()}
+    files = {SEG: export.seg()}
+    try:
+        files[RTSTRUCT] = export.rtstruct()
+    except InputError as error:
+        warn(str(error))
+    return files

@@ -61,7 +61,7 @@ def _check_size(series: Series, structures: list[Structure]) -> None:
     """A mask of noise would take minutes, and give a file that no planning system opens."""
     contours = edges = 0
     for structure in structures:
-        more_contours, more_edges = extent_of(structure.mask(series.labels))
+        more_contours, more_edges = extent_of(structure.mask(series.labels[series.tumor_box]))
         contours, edges = contours + more_contours, edges + more_edges
         if contours > MOST_CONTOURS or edges > MOST_EDGES:
             raise InputError(
@@ -107,12 +107,12 @@ def _observation(number: int, structure: Structure) -> Dataset:
 
 def _roi_contours(number: int, structure: Structure, series: Series) -> Dataset:
     roi = item(ReferencedROINumber=number, ROIDisplayColor=list(structure.color))
-    mask = structure.mask(series.labels)
+    mask = structure.mask(series.labels[series.tumor_box])
     if (box := bounding_box(mask)) is not None:
-        corner = np.array([side.start for side in box[1:]])
+        corner = [a.start + b.start for a, b in zip(series.tumor_box, box, strict=True)]
         roi.ContourSequence = [
-            _contour(polygon + corner, piece)
-            for piece, plane in zip(series.slices[box[0]], mask[box], strict=True)
+            _contour(polygon + corner[1:], piece)
+            for piece, plane in zip(series.slices[corner[0] :], mask[box], strict=False)
             for polygon in keyhole_contours(plane)
         ]
     return roi

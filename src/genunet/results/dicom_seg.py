@@ -23,9 +23,9 @@ def seg_uids(origin: Origin) -> tuple[str, str]:
 
 def segmentation(series: Series, structures: list[Structure], origin: Origin) -> Dataset:
     """With no patient in it yet."""
-    numbers = np.zeros_like(series.labels)
+    numbers, box = np.zeros(series.labels.shape, np.uint8), series.tumor_box
     for number, structure in enumerate(structures, 1):
-        numbers[structure.mask(series.labels)] = number
+        numbers[box][structure.mask(series.labels[box])] = number
     # Only slices that show tumor get frames; an object needs one, though, even if it is empty.
     shown = np.flatnonzero(numbers.any((1, 2))).tolist() or [len(numbers) // 2]
     algorithm = hd.AlgorithmIdentificationSequence(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydicom.uid import EnhancedMRImageStorage, MRImageStorage
 
 from genunet.errors import InputError
 from genunet.imaging.labels import Labels
-from genunet.imaging.volume import Grid, Volume
+from genunet.imaging.volume import Box, Grid, Volume, bounding_box
 from genunet.results.dicom_values import numbers_of, text_of, uid_of, value_of
 from genunet.sources.dicom.attributes import Frame
 
@@ -51,6 +52,10 @@ class Series:
     lossy: bool
     slices: list[Slice]  # in order of position
     labels: Labels  # (slice, row, column)
+
+    @cached_property
+    def tumor_box(self) -> Box:
+        return bounding_box(self.labels > 0) or (slice(0, 1),) * 3
 
     def instance_references(self) -> list[Dataset]:
         instances = {piece.sop_instance: piece for piece in self.slices}
