@@ -183,11 +183,12 @@ def test_what_does_not_match_fails_in_either_role(wrong):
 def test_a_prepared_exam_needs_no_heavy_import():
     code = """
 import sys
-from genunet.preprocessing.alignment import align
-from genunet.preprocessing.foreground import find_foreground
+from genunet.pipeline.description import describe
+from genunet.preprocessing.prepare import prepare
+from genunet.segmentation.outline import Outline
 from genunet.sources.synthetic import draw_exam
-exam = draw_exam(spacing_mm=2.0).exam
-align({s: find_foreground(v, s) for s, v in exam.volumes.items()}, exam.reference_sequence)
+case = draw_exam(spacing_mm=2.0)
+assert describe("a", prepare(case.exam, 2.0), Outline(case.truth)).lesions
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

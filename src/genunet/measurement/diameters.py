@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-import scipy  # its submodules load on first use
 from numpy.typing import NDArray
 
+from genunet.imaging.pieces import WITHIN_A_SLICE, Runs
 from genunet.imaging.volume import Grid, Volume
 from genunet.measurement.chords import Pixels, longest_diameter, longest_perpendicular, spans
 
 Point: TypeAlias = tuple[float, ...]  # in the scan's world, RAS+
 
 ROUGH_DIRECTIONS = 12
-_WITHIN_A_SLICE = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))
 
 
 @dataclass(frozen=True)
@@ -54,15 +53,11 @@ class _Islands:
         steps = mask.affine[:3, :2]
         # Rows: a pixel's two steps in mm, laid flat. Rounded so that axis order breaks no tie.
         self.pixel = np.linalg.cholesky((steps.T @ steps).round(5)).astype(np.float64)
-        slices = np.ascontiguousarray(mask.voxels.T)
-        numbers, count = scipy.ndimage.label(slices, _WITHIN_A_SLICE)
-        changes = np.diff(slices, prepend=False, append=False)
-        k, j, i = np.unravel_index(np.flatnonzero(changes), changes.shape)
-        runs = np.column_stack([k[::2], j[::2], i[::2], i[1::2] - 1])
-        members = numbers[tuple(runs[:, :3].T)]
+        found = Runs(mask.voxels)
+        members = found.pieces(WITHIN_A_SLICE)
         order = np.argsort(members, kind="stable")
-        runs = runs[order]
-        starts = np.searchsorted(members[order], np.arange(1, count + 1))
+        runs = found.table()[order]
+        starts = np.searchsorted(members[order], np.arange(members.max(initial=-1) + 1))
         self.firsts = runs[starts, :3]
         self.areas = np.add.reduceat(runs[:, 3] - runs[:, 2] + 1, starts)
         self._ends = runs[:, [2, 1, 3, 1]].reshape(-1, 2)

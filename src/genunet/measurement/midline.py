@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-import scipy  # its submodules load on first use
 from numpy.typing import NDArray
 
-from genunet.imaging.volume import Grid, Volume
+from genunet.imaging.volume import Grid, Volume, Voxels
+from genunet.preprocessing.registration.images import interpolate, nearest
 
 Points: TypeAlias = NDArray[np.float64]  # (point, 3) or (3,), in mm
 
 SAMPLING_MM = 4.0
-BLUR_MM = 5.0
+BLUR_MM, BLUR_SIGMAS = 5.0, 2.5
 TRIED_PLANES = 250  # about 9 degrees apart
 ROUGH_POINTS, FINE_POINTS = 120, 800
 MISS = 0.2  # in the blurred mask: what a point 2.5 mm off the surface differs by
@@ -67,13 +67,11 @@ class _Surface:
 
     def __init__(self, brain: Volume, center: Points, field_of_view: Grid) -> None:
         self.center, self.field_of_view, margin = center, field_of_view, 4
-        padded = np.pad(brain.voxels, margin).astype(np.float32)
-        self.blurred = scipy.ndimage.gaussian_filter(
-            padded, BLUR_MM / brain.grid.spacing, truncate=2.5
-        )
-        self.to_indices = np.linalg.inv(brain.affine[:3, :3]).T
-        self.origin = brain.grid.to_indices(center) + margin
-        shell = np.flatnonzero(np.abs(self.blurred - 0.5) < 0.15)
+        padded = np.pad(brain.voxels, margin)
+        affine = brain.affine.copy()
+        affine[:3, 3] = brain.grid.to_world(np.full(3, -margin)) - center
+        self.blurred = Volume(_blurred(padded, BLUR_MM / brain.grid.spacing), affine)
+        shell = np.flatnonzero(np.abs(self.blurred.voxels - 0.5) < 0.15)
         places = np.unravel_index(np.random.default_rng(0).permutation(shell)[:3000], padded.shape)
         self.shell = brain.grid.to_world(np.transpose(places) - margin) - center
         self.is_cut = ~self._is_seen(self.shell)
@@ -87,7 +85,7 @@ class _Surface:
     def rough_mismatches(self, normals: Points) -> NDArray[np.float64]:
         points, levels = self.points[:ROUGH_POINTS], self.levels[:ROUGH_POINTS]
         mirrored = points - 2 * (normals @ points.T)[..., None] * normals[:, None]
-        misses = np.abs(self._levels_at(mirrored, order=0) - levels)
+        misses = np.abs(self._levels_at(mirrored, roughly=True) - levels)
         return _mean_of_seen(misses, self._is_seen(mirrored))
 
     def refine(self, normal: Points) -> Midline:
@@ -108,9 +106,9 @@ class _Surface:
         mismatch = float(_mean_of_seen(1 - weights, seen))
         return Midline(normal, self.center + offset * normal, mismatch, self.is_cut.mean())
 
-    def _levels_at(self, points: Points, order: int = 1) -> NDArray[np.float64]:
-        indices = np.moveaxis(points @ self.to_indices + self.origin, -1, 0)
-        return scipy.ndimage.map_coordinates(self.blurred, indices, np.float64, order)
+    def _levels_at(self, points: Points, roughly: bool = False) -> NDArray[np.float64]:
+        place = self.blurred, np.eye(4), np.moveaxis(points, -1, 0)
+        return np.nan_to_num(nearest(*place) if roughly else interpolate(*place)[0], nan=0.0)
 
     def _is_seen(self, points: Points) -> NDArray[np.bool_]:
         """Where the scan ends, the mask's surface follows the slices and not the head."""
@@ -119,6 +117,16 @@ class _Surface:
         reach = np.array(grid.shape) / 2 - SAMPLING_MM / grid.spacing
         i, j, k = np.abs(np.inner(np.linalg.inv(grid.affine[:3, :3]), points - middle))
         return np.asarray((i < reach[0]) & (j < reach[1]) & (k < reach[2]))
+
+
+def _blurred(voxels: Voxels, sigmas: NDArray[np.float64]) -> Voxels:
+    """A Gaussian filter. SciPy's takes too long to import."""
+    for size, sigma in zip(voxels.shape, sigmas, strict=True):
+        reach = int(BLUR_SIGMAS * sigma + 0.5)
+        bell = np.exp(-((np.arange(-reach, reach + 1) / sigma) ** 2) / 2)
+        weights = sum(np.eye(size, k=k) * w for k, w in enumerate(bell / bell.sum(), -reach))
+        voxels = np.tensordot(voxels, weights, (0, 0))  # which moves that axis to the end
+    return np.asfortranarray(voxels)
 
 
 def _mean_of_seen(misses: NDArray[np.float64], seen: NDArray[np.bool_]) -> NDArray[np.float64]:
