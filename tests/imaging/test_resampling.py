@@ -4,7 +4,7 @@ import SimpleITK as sitk
 from exams import AXIS_ORDERS, reordered
 from scipy.spatial.transform import Rotation
 
-from genunet.imaging.resampling import resample, resample_mask, with_spacing
+from genunet.imaging.resampling import overlap_weights, resample, resample_mask, with_spacing
 from genunet.imaging.volume import Grid, Volume, bounding_box, cut
 
 
@@ -35,6 +35,18 @@ def test_a_coarser_voxel_is_the_mean_of_those_it_covers():
     found = resample(volume, with_spacing(volume.grid, 3))
     wanted = volume.voxels.reshape(4, 3, 3, 3, 2, 3).mean((1, 3, 5))
     np.testing.assert_allclose(found.voxels, wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("step", [0.4, 1.0, 2.1])
+def test_long_axes_that_reach_outside_match_the_whole_matrices(step):
+    voxels = np.random.default_rng(0).random((70, 61, 53), np.float32)
+    affine = np.diag([step, step, step, 1.0])
+    affine[:3, 3] = -60.3 * step
+    centers = affine[0, 3] + step * np.arange(125)
+    weights = [overlap_weights(centers, step, size) for size in voxels.shape]
+    wanted = np.einsum("ijk,ai,bj,ck->abc", voxels, *weights, optimize=True)
+    found = resample(Volume(voxels, np.eye(4)), Grid((125,) * 3, affine)).voxels
+    assert np.allclose(found, wanted, atol=1e-5)
 
 
 def test_a_nan_does_not_spread():

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from genunet.imaging.volume import Box, Grid, Mask, Volume, Voxels, cut
 
+BAND = 24  # new voxels along an axis that one matrix product gives
+
 
 def resample(volume: Volume, grid: Grid) -> Volume:
     """Interpolate linearly; zero outside the volume. Gives float32.
@@ -18,15 +20,27 @@ def resample(volume: Volume, grid: Grid) -> Volume:
     steps, starts = np.diag(to_source)[:3], to_source[:3, 3]
     if np.abs(to_source[:3, :3] - np.diag(steps)).max() > 1e-5:
         return _turned(volume, grid)
-    voxels = _finite(volume.voxels)
-    along_i, along_j, along_k = (
-        overlap_weights(start + step * np.arange(size), step, source_size)
-        for start, step, size, source_size in zip(
-            starts, steps, grid.shape, voxels.shape, strict=True
-        )
-    )
-    slices = along_j @ (voxels.T @ along_i.T)
-    return Volume(np.tensordot(along_k, slices, 1).T, grid.affine)
+    is_mask = volume.voxels.dtype == bool  # it becomes floats only band by band
+    voxels = np.asfortranarray(volume.voxels) if is_mask else _finite(volume.voxels)
+    for axis, (start, step, size) in enumerate(zip(starts, steps, grid.shape, strict=True)):
+        weights = overlap_weights(start + step * np.arange(size), step, voxels.shape[axis])
+        voxels = _weighted(voxels, weights, axis)
+    return Volume(voxels, grid.affine)
+
+
+def _weighted(voxels: Voxels, weights: NDArray[np.float32], axis: int) -> Voxels:
+    """Band by band, since a whole matrix is mostly zeros, and ever more so for finer voxels."""
+    shape = (*voxels.shape[:axis], len(weights), *voxels.shape[axis + 1 :])
+    result = np.zeros(shape, np.float32, order="F")
+    # As stacks of matrices, in which the axis counts the rows and one side lies along memory.
+    order = ((2, 0, 1), (2, 1, 0), (1, 2, 0))[axis]
+    old, new = voxels.transpose(order), result.transpose(order)
+    for first in range(0, len(weights), BAND):
+        rows = slice(first, first + BAND)
+        if len(used := np.flatnonzero(weights[rows].any(0))):
+            band = slice(used[0], used[-1] + 1)
+            np.matmul(weights[rows, band], old[:, band], out=new[:, rows])
+    return result
 
 
 def resample_mask(mask: Volume, grid: Grid) -> Mask:
@@ -61,13 +75,14 @@ def _turned(volume: Volume, grid: Grid) -> Volume:
             volume, with_spacing(volume.grid, np.where(fine, grid.spacing.min(), spacing))
         )
     to_source = np.linalg.solve(volume.affine, grid.affine).round(6)
+    to_source[:3, 3] += 1  # a rim of zeros does what the mode "grid-constant" does, and sooner
     backward = [2, 1, 0, 3]  # in memory order
     turned = ndimage.affine_transform(
-        _finite(volume.voxels).T,
+        np.pad(_finite(volume.voxels).T, 1),
         to_source[np.ix_(backward, backward)],
         output_shape=grid.shape[::-1],
         order=1,
-        mode="grid-constant",
+        mode="nearest",
     )
     return Volume(turned.T, grid.affine)
 
