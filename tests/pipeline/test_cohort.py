@@ -12,6 +12,7 @@ from phantoms import write_case
 import genunet
 from genunet.errors import InputError
 from genunet.pipeline import workers
+from genunet.sources import archives, exam_files
 
 
 def table(out):
@@ -61,6 +62,22 @@ def test_a_rerun_redoes_only_what_changed(cohort):
         "summary.json",
     ]
     assert list(table(out)) == ["a", "b", "c"]
+
+
+def test_a_changed_exam_is_hashed_once(tmp_path, monkeypatch):
+    scans, out, hashed = tmp_path / "a", tmp_path / "out", []
+    write_case(scans, seed=0)
+    genunet.segment_cohort(scans, out)
+    write_case(scans, seed=7)
+
+    def watched(path):
+        hashed.append(path)
+        return archives.content_hash(path)
+
+    monkeypatch.setattr(exam_files, "content_hash", watched)
+    assert redone(genunet.segment_cohort(scans, out)) == ["a"]
+    assert len(hashed) == len(set(hashed)) == 4
+    assert redone(genunet.segment_cohort(scans, out)) == []
 
 
 def test_the_users_edits_and_files_survive(cohort):

@@ -60,6 +60,7 @@ def segment(
 ) -> None:
     """Outline and measure the tumor in each exam."""
     from genunet.pipeline.cohort import segment_cohort
+    from genunet.runtime.allocator import return_large_blocks
     from genunet.runtime.forms import choose_form
     from genunet.runtime.model_folder import ModelFolder
     from genunet.sources.layouts import exam_from_files, find_exams
@@ -70,6 +71,7 @@ def segment(
         raise UsageError("give either PATHS, or one exam's files with --t1, --t1ce, --t2, --flair")
     if reason := choose_form(ModelFolder.open(model), prune).reason:
         say(reason)
+    return_large_blocks()
     exams = find_exams(paths, progress) if paths else [exam_from_files(files)]
     with progress("Segmenting", len(exams)) as advance:
 

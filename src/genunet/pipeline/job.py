@@ -1,7 +1,7 @@
 """One exam of a cohort, from its files to its result folder. A job can be sent to any worker."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,7 @@ class Job:
 def run_job(job: Job) -> Outcome:
     """A fault of the exam's is its outcome; one of the model's or the call's is raised."""
     name, segmenter = job.exam.name, job.setup.segmenter()
+    exam = job.exam
     kept: tuple[Path, ...] = ()
     try:
         if job.folder.exists():
@@ -68,7 +69,8 @@ def run_job(job: Job) -> Outcome:
                 kept = (result_folder.set_aside(job.folder),)
             else:
                 kept = tuple(result_folder.clear(job.folder))
-        segmenter.segment_files(job.exam, job.extras).save(job.folder, job.labels)
+            exam = replace(exam, known_hashes=inputs)
+        segmenter.segment_files(exam, job.extras).save(job.folder, job.labels)
         return Outcome(name, result_folder.read_summary(job.folder), kept_aside=kept)
     except Exception as error:
         if isinstance(error, UsageError) and not isinstance(error, LaterFormatError):

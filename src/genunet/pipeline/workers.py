@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from genunet.errors import InputError, UsageError
+from genunet.imaging.threads import usable_cores, work_one_by_one
 from genunet.runtime.allocator import return_large_blocks
 from genunet.runtime.cpu import limit_threads
 
@@ -26,10 +27,6 @@ MOST_DEFAULT_WORKERS = 4  # each takes up to about 1 GB
 EXAMS_WORTH_WORKERS = 4
 EXAM_LIMIT_SECONDS = 900
 CLUSTER_WAIT_SECONDS = 30
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def default_workers(exams: int) -> int:
@@ -107,6 +104,8 @@ class _Worker:
 def settle_in(threads: int) -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     limit_threads(threads)
+    if threads == 1:
+        work_one_by_one()
     return_large_blocks()
     end_with_parent()
     return os.getpid()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genunet.imaging.exam import Sequence
+from genunet.imaging.threads import side_by_side
 from genunet.imaging.volume import Affine, Mask, Volume
 from genunet.preprocessing.foreground import Foreground
 from genunet.preprocessing.registration.head import find_head
@@ -52,10 +53,9 @@ def align(
     found = _found_in_place(fixed, others) if prepared else {}
     if remaining := [s for s in others if s not in found]:
         head = find_head(averaged(fixed))
-        for sequence in remaining:
-            match = register(head, find_head(averaged(others[sequence])))
-            tolerance_mm = PREPARED_RESIDUAL_MM if prepared else NEGLIGIBLE_MM
-            found[sequence] = _alignment(match, head.cranium, tolerance_mm)
+        matches = side_by_side(lambda s: register(head, find_head(averaged(others[s]))), remaining)
+        tolerance_mm = PREPARED_RESIDUAL_MM if prepared else NEGLIGIBLE_MM
+        found |= {s: _alignment(m, head.cranium, tolerance_mm) for s, m in matches.items()}
     return {sequence: found[sequence] for sequence in others}
 
 
@@ -66,8 +66,8 @@ def _found_in_place(
     # A blurred sequence agrees weakly even in place. Here only its distance is worth a flag.
     found = {
         sequence: _alignment(replace(match, agreement=1.0), probe.cranium, PREPARED_RESIDUAL_MM)
-        for sequence, foreground in others.items()
-        if (match := probe.match(foreground))
+        for sequence, match in side_by_side(lambda s: probe.match(others[s]), others).items()
+        if match
     }
     return {sequence: alignment for sequence, alignment in found.items() if not alignment.moved}
 

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from genunet.imaging.pieces import connected_pieces
 from genunet.imaging.resampling import resample
+from genunet.imaging.threads import side_by_side
 from genunet.imaging.volume import Grid, Mask, Volume, Voxels, bounding_box
 from genunet.preprocessing.brain_input import network_input
 from genunet.preprocessing.brain_trust import FLAG_BELOW, STOP_BELOW, anatomy_sign, mask_signs
@@ -50,8 +51,8 @@ def extract_with(model: BrainModel, volumes: Sequence[Volume]) -> BrainMask:
             opinions.append(_opinion(model, image, mirrored=True))
     if (grid := _grid_around([opinion.probability for opinion in opinions])) is None:
         return _no_brain(volumes[0], "a sequence shows no brain, or not the same one")
-    votes = np.stack([resample(opinion.probability, grid).voxels for opinion in opinions])
-    shown = np.stack([resample(opinion.shown, grid).voxels for opinion in opinions])
+    votes = _stacked([opinion.probability for opinion in opinions], grid)
+    shown = _stacked([opinion.shown for opinion in opinions], grid)
     weights = shown + BLANK_VOTE * (votes + BLANK_VOTE)
     mean = np.asfortranarray((votes * weights).sum(0) / weights.sum(0))
     if not (mean > 0.5).any():
@@ -67,6 +68,10 @@ def _opinion(model: BrainModel, image: Volume, mirrored: bool) -> _Opinion:
     # The outermost voxels of a field of view are dimmed by interpolation.
     shown = ndimage.minimum_filter(image.voxels > 0, 3, mode="constant")
     return _Opinion(Volume(probability, image.affine), Volume(shown, image.affine))
+
+
+def _stacked(volumes: list[Volume], grid: Grid) -> Voxels:
+    return np.stack([*side_by_side(lambda v: resample(v, grid).voxels, volumes).values()])
 
 
 def _no_brain(volume: Volume, doubt: str) -> BrainMask:

@@ -9,6 +9,7 @@ import numpy as np
 
 from genunet.imaging.exam import Exam, Sequence
 from genunet.imaging.resampling import resample, resample_mask, with_spacing
+from genunet.imaging.threads import side_by_side
 from genunet.imaging.volume import Affine, Grid, Mask, Volume, Voxels, bounding_box
 from genunet.preprocessing import checks
 from genunet.preprocessing.alignment import align
@@ -43,7 +44,8 @@ class Prepared:
 def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> Prepared:
     """`trust_names` skips the check of each sequence's name against its contrast."""
     quality = Quality(list(exam.warnings))
-    found = {s: find_foreground(exam.volumes[s], s.display) for s in Sequence if s in exam.volumes}
+    present = [s for s in Sequence if s in exam.volumes]
+    found = side_by_side(lambda s: find_foreground(exam.volumes[s], s.display), present)
     stripped = {s for s, foreground in found.items() if not has_skull(foreground)}
     alignments = align(found, exam.reference_sequence)
     checks.judge_alignments(alignments, exam.reference_sequence, quality)
@@ -62,12 +64,11 @@ def prepare(exam: Exam, spacing_mm: float = 1.0, trust_names: bool = False) -> P
 
     image = np.zeros((*grid.shape, len(Sequence)), np.float32, order="F")
     channels = {s: image[..., list(Sequence).index(s)] for s in found}
-    shown = {s: _place(found[s], s in stripped, grid, channels[s]) for s in found}
+    shown = side_by_side(lambda s: _place(found[s], s in stripped, grid, channels[s]), present)
     brain = _brain([shown[s] for s in bounding], outline, grid)
     checks.judge_coverage(shown, Volume(brain, grid.affine), quality)
     blind = {sequence: (channel == 0) & brain for sequence, channel in channels.items()}
-    for sequence, channel in channels.items():
-        normalize(channel, brain, sequence.display, out=channel)
+    side_by_side(lambda s: normalize(channels[s], brain, s.display, out=channels[s]), present)
     checks.check_distinct(channels, brain)
     if not trust_names:
         check_contrast(channels, blind, brain, spacing_mm, quality)

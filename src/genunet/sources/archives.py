@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ MAX_NESTING = 2
 DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _OTHER_ARCHIVE = re.compile(r"(?i)\.(7z|rar|tar(\.\w{1,3})?|tgz|tbz2?|txz|iso|zipx|(7z|zip)\.001)$")
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_OPENING = threading.RLock()  # threads that want one archive must not each unpack it
 
 
 @dataclass(frozen=True)
@@ -108,8 +110,9 @@ def _member(path: Path) -> tuple[_Archive, zipfile.ZipInfo] | None:
 
 def _open(path: Path) -> _Archive:
     state = on_disk(path).stat()
-    # A forked process must not share its parent's position in the file.
-    return _opened(path, (state.st_mtime_ns, state.st_size, os.getpid()))
+    with _OPENING:
+        # A forked process must not share its parent's position in the file.
+        return _opened(path, (state.st_mtime_ns, state.st_size, os.getpid()))
 
 
 @lru_cache(maxsize=4)  # the index of a large archive takes seconds to read

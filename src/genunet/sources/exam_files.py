@@ -1,8 +1,7 @@
 """The files of one exam, and reading them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,11 +9,12 @@ import numpy as np
 
 from genunet.errors import InputError
 from genunet.imaging.exam import Exam, Sequence, reference_among
+from genunet.imaging.threads import side_by_side
 from genunet.imaging.volume import Volume
 from genunet.sources.archives import content_hash
 from genunet.sources.dicom.series import DicomSeries
 from genunet.sources.identity import Identity, code_of
-from genunet.sources.volume_files import read_volume, reading
+from genunet.sources.volume_files import VolumeFile, read_volume, reading
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -39,6 +39,7 @@ class SequenceFile:
 
 
 Source: TypeAlias = SequenceFile | DicomSeries
+Hashes: TypeAlias = dict[str, dict[str, str | int]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class ExamFiles:
     warnings: tuple[str, ...] = ()
     brain_mask: SequenceFile | None = field(default=None, repr=False)
     identity: Identity | None = field(default=None, repr=False)  # where the name is a pseudonym
+    known_hashes: Hashes | None = field(default=None, repr=False, compare=False)
 
     @property
     def is_dicom(self) -> bool:
@@ -77,33 +79,33 @@ class ExamFiles:
                 both = f"{other.display} and {sequence.display}"
                 raise InputError(f"duplicate sequence: {source.label} is given as both {both}")
 
-    def hashes(self) -> dict[str, dict[str, str | int]]:
+    def hashes(self) -> Hashes:
         """What identifies the inputs: each one's content, and its channel if it has one."""
         self.check()
-        hash_of = cache(content_hash)  # the channels of a 4D file share one
-        hashes: dict[str, dict[str, str | int]] = {}
+        if self.known_hashes:
+            return self.known_hashes
         sources = {s.value: source for s, source in sorted(self.sequences.items())}
-        for role, source in (sources | {BRAIN_MASK: self.brain_mask}).items():
-            if isinstance(source, DicomSeries):
-                hashes[role] = {"sha256": source.content_hash()}
-            elif source:
-                with reading(source.label):
-                    hashes[role] = {"sha256": hash_of(source.path)}
-                if source.channel is not None:
-                    hashes[role]["channel"] = source.channel
+        if self.brain_mask:
+            sources[BRAIN_MASK] = self.brain_mask
+        digests = side_by_side(_digest, dict.fromkeys(map(_whole, sources.values())))
+        hashes: Hashes = {}
+        for role, source in sources.items():
+            hashes[role] = {"sha256": digests[_whole(source)]}
+            if isinstance(source, SequenceFile) and source.channel is not None:
+                hashes[role]["channel"] = source.channel
         return hashes
 
     def read(self) -> Exam:
         self.check()
-        load = cache(read_volume)
+        sources = {s: self.sequences[s] for s in Sequence if s in self.sequences}
+        files = side_by_side(_load, dict.fromkeys(map(_whole, sources.values())))
         volumes, warnings = {}, list(self.warnings)
-        for sequence in Sequence:
-            if isinstance(source := self.sequences.get(sequence), DicomSeries):
-                volumes[sequence] = source.read()
-            elif source:
-                file = load(source.path, source.label)
-                volumes[sequence] = _channel(file.volume, source)
-                warnings += file.warnings
+        for sequence, source in sources.items():
+            file = files[_whole(source)]
+            volumes[sequence] = (
+                file.volume if isinstance(source, DicomSeries) else _channel(file.volume, source)
+            )
+            warnings += file.warnings
         mask = _read_mask(self.brain_mask) if self.brain_mask else None
         return Exam(self.name, volumes, tuple(dict.fromkeys(warnings)), mask)
 
@@ -112,6 +114,24 @@ class ExamFiles:
         if not isinstance(source := self.sequences.get(sequence), DicomSeries):
             raise InputError(f"the {sequence.display} of {self.name} is no DICOM series")
         return source.datasets()
+
+
+def _whole(source: Source) -> Source:
+    """The channels of a 4D file are hashed and read as one."""
+    return source if isinstance(source, DicomSeries) else replace(source, channel=None)
+
+
+def _digest(source: Source) -> str:
+    if isinstance(source, DicomSeries):
+        return source.content_hash()
+    with reading(source.label):
+        return content_hash(source.path)
+
+
+def _load(source: Source) -> VolumeFile:
+    if isinstance(source, DicomSeries):
+        return VolumeFile(source.read())
+    return read_volume(source.path, source.label)
 
 
 def _channel(volume: Volume, file: SequenceFile) -> Volume:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from genunet.imaging.volume import Mask, Volume
+from genunet.imaging.volume import Affine, Mask, Volume
 from genunet.preprocessing.registration.images import blurred
 from genunet.preprocessing.registration.poses import Points, Vector, carry
+from genunet.preprocessing.registration.symmetry import find_reflection
 
 CELL_MM = 4.0
 TISSUE = 0.15  # of the bright voxels' level
@@ -23,6 +24,10 @@ class Head:
     @cached_property
     def center(self) -> Vector:
         return self.cranium.mean(1)
+
+    @cached_property
+    def reflection(self) -> Affine:
+        return find_reflection(self.image, self.cranium)
 
 
 def find_head(image: Volume) -> Head:

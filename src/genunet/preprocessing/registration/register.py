@@ -12,7 +12,6 @@ from genunet.preprocessing.registration.images import blurred, nearest
 from genunet.preprocessing.registration.patches import Patches, draw_patches
 from genunet.preprocessing.registration.poses import Points, translation
 from genunet.preprocessing.registration.search import rough_poses
-from genunet.preprocessing.registration.symmetry import reflection
 
 SURE = 0.7  # an agreement that spares the wide search
 CLEAR_LEAD = 0.2  # in likeness, over the mirror image
@@ -47,9 +46,9 @@ def register(fixed: Head, moving: Head) -> Match:
         match = max(match, searched, key=lambda match: match.agreement)
     # Heads are so symmetric that a mirrored scan can agree well; its reflection then does better.
     if fixed.cranium.size >= moving.cranium.size:  # a slab may lack one side
-        reflected = pair.best_from([match.pose @ reflection(fixed)])
+        reflected = pair.best_from([match.pose @ fixed.reflection])
     else:
-        reflected = pair.best_from([reflection(moving) @ match.pose])
+        reflected = pair.best_from([moving.reflection @ match.pose])
     lead = match.likeness / max(reflected.likeness, 1e-6) - 1
     return replace(match, agreement=match.agreement * float(np.clip(lead / CLEAR_LEAD, 0, 1)))
 
