@@ -132,7 +132,7 @@ def test_progress_counts_every_file_and_pixels_stay_unread(tmp_path, monkeypatch
     monkeypatch.setattr(archives, "open_file", watched)
     assert list(find_exams([tmp_path], progress=progress)[0].sequences) == ["t2"]
     assert counts == [60] * 60
-    assert max(furthest) < 1000
+    assert max(furthest) < 1100  # of 33,000 bytes
 
 
 @pytest.mark.parametrize("name", ["../t1.nii", "a/../../t1.nii", "/t1.nii", "..\\t1", "C:/t1.nii"])

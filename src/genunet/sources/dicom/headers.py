@@ -1,5 +1,7 @@
 """What one DICOM file's header says. No pixels are read."""
 
+import io
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -15,6 +17,8 @@ from genunet.sources.words import weighting_named, words_of
 
 TRUNCATED = "a file is truncated or damaged"
 MAX_FRAMES = 100_000
+SPARE_BYTES, MOST_EXPECTED_BYTES = 2**8, 2**18
+_PIXEL_DATA = b"\xe0\x7f\x10\x00"  # its tag
 _IDENTITY = (
     *("PatientName", "PatientID", "PatientBirthDate"),
     *("StudyDate", "StudyInstanceUID", "PatientSex"),
@@ -75,22 +79,32 @@ class HeaderReader:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Any, ...], Header] = {}
+        self._expected_bytes = SPARE_BYTES
 
     def slices(self, file: IO[bytes], path: Path, size: int) -> list[Slice] | None:
         """None for a file so damaged that its series is unknown."""
         try:
-            dataset = pydicom.dcmread(
-                file, force=True, stop_before_pixels=True, specific_tags=_TAGS
-            )
+            dataset, length = self._read(file)
+            self._expected_bytes = min(length + SPARE_BYTES, MOST_EXPECTED_BYTES)
             if dataset.file_meta.get("MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
                 return []
-            slices = self._slices(dataset, path, size - file.tell())
+            slices = self._slices(dataset, path, size - length)
         except Exception:  # pydicom meets damage with errors of every kind
             return None
         header = slices[0].header
         # A file that ends within its UIDs would pass for a series of its own.
         whole_uids = header.not_mr or header.pixel_bytes or "SeriesNumber" in dataset
         return slices if whole_uids and header.series_uid and header.identity.study_uid else None
+
+    def _read(self, file: IO[bytes]) -> tuple[Dataset, int]:
+        """A header and its length. Most are like the last, and pydicom parses memory faster."""
+        start = io.BytesIO(file.read(self._expected_bytes))
+        with suppress(Exception):
+            dataset, length = _parse(start)
+            if start.read(len(_PIXEL_DATA)) == _PIXEL_DATA:  # so none of it was cut off
+                return dataset, length
+        file.seek(0)
+        return _parse(file)
 
     def _slices(self, dataset: Dataset, path: Path, bytes_left: int) -> list[Slice]:
         groups = dataset.get("PerFrameFunctionalGroupsSequence") or []
@@ -114,6 +128,11 @@ class HeaderReader:
             )
             for index, frame in enumerate(frames)
         ]
+
+
+def _parse(file: IO[bytes]) -> tuple[Dataset, int]:
+    dataset = pydicom.dcmread(file, force=True, stop_before_pixels=True, specific_tags=_TAGS)
+    return dataset, file.tell()
 
 
 def _header(frame: Frame, path: Path) -> Header:
