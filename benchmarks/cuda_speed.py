@@ -28,7 +28,7 @@ def median_ms(work, repeats):
 def main(exam):
     segmenter = genunet.Segmenter(device="cuda")
     runtime = segmenter.runtime
-    image = torch.from_numpy(segmenter.prepare(find_exams([exam])[0]).image.voxels.T)
+    image = torch.from_numpy(segmenter.prepare(find_exams([exam])[0].read()).image.voxels.T)
     batch = image[None].to("cuda", memory_format=torch.channels_last_3d)
     with torch.no_grad(), torch.autocast("cuda", torch.bfloat16):
         network = median_ms(lambda: runtime.network(batch, runtime.form), 50)

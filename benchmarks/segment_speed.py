@@ -63,7 +63,8 @@ def single_exams(exams, clinical):
         runs["MONAI recipe"].append(run(RECIPE, "OUT", exams[round_ % len(exams)]))
         for exam in exams:
             runs[exam.name].append(segment(exam))
-            runs[f"{exam.name}, no bf16"].append(segment(exam, "--no-bf16"))
+            for precision in ("int8", "fp32"):
+                runs[f"{exam.name}, {precision}"].append(segment(exam, "--precision", precision))
         for path in clinical:
             runs[path.name].append(segment(path))
     peer = median(seconds for seconds, *_ in runs["MONAI recipe"])

@@ -18,7 +18,8 @@ from genunet.networks.config import Form
 from genunet.networks.layers import Lattice
 from genunet.networks.network import Lesson
 from genunet.runtime.cuda import load_network
-from genunet.segmentation.uncertainty import doubt, mean_over_flips
+from genunet.segmentation.flips import average_over_flips
+from genunet.segmentation.uncertainty import doubt
 
 MEMBERS = np.array([[t in region.tissues for t in CLASSES] for region in Region], np.float32)
 SAMPLES = 3
@@ -45,8 +46,9 @@ def candidates(network, runtime, image):
     heads = [main, *(regions(head[0]) for head in outputs.shallow)]
     network.generator.train()
     samples = [regions(network(batch, Form.FULL)[0][SPARSE]) for _ in range(SAMPLES)]
+    over_flips = average_over_flips(runtime.predict(image), runtime.predict, image)
     return main, {
-        "flips": doubt(list(regions(mean_over_flips(runtime.predict, image)[SPARSE]))),
+        "flips": doubt(list(regions(over_flips[SPARSE]))),
         "one pass": doubt(list(main)),
         "heads disagree": np.std(heads, 0).max(0),
         "branch disagrees": np.abs(main - regions(outputs.branch.own[0])).max(0),

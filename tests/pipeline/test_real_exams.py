@@ -39,7 +39,7 @@ def test_the_model_never_saw_a_validation_case(data, segmenter):
 
 
 def test_fp32_gives_the_same_mask(real_folder, real_result):
-    result = genunet.segment(real_folder, device="cpu", bf16=False)
+    result = genunet.segment(real_folder, device="cpu", precision="fp32")
     assert result.provenance["model"]["runtime"] == "openvino fp32"
     assert min(dices(result.labels, real_result.labels)) > 0.99
 

@@ -12,16 +12,17 @@ from genunet.preprocessing.prepare import prepare
 from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
 from genunet.runtime.model_folder import ModelFolder
+from genunet.runtime.precision import Precision
 from genunet.training.checkpoint import read_checkpoint
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-@pytest.mark.parametrize("bf16", [True, False])
-def test_cuda_is_chosen_and_agrees_with_the_cpu(bf16):
+@pytest.mark.parametrize("precision", [Precision.BF16, Precision.FP32])
+def test_cuda_is_chosen_and_agrees_with_the_cpu(precision):
     model = ModelFolder.open()
     image = prepare(phantom().exam).image.voxels.T
-    runtime = open_runtime(model, model.form, bf16=bf16)
+    runtime = open_runtime(model, model.form, precision=precision)
     on_cpu = predict_with_torch(load_network(model), model.form, image, bf16=False)
     found, wanted = (p.argmax(0).astype(np.uint8) for p in (runtime.predict(image), on_cpu))
     assert runtime.name.startswith("cuda")

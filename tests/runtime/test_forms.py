@@ -13,6 +13,7 @@ from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
 from genunet.runtime.forms import choose_form
 from genunet.runtime.model_folder import BUNDLED, WEIGHTS, ModelFolder
+from genunet.runtime.precision import Precision
 
 MODEL = ModelFolder.open()
 
@@ -32,10 +33,10 @@ def test_the_bundled_forms_are_the_torch_networks_and_each_computes_less():
     image = np.random.default_rng(0).normal(size=(4, 32, 48, 64)).astype(np.float32)
     network, convolutions = load_network(MODEL), []
     for form in Form:
-        runtime = open_runtime(MODEL, form, "cpu", bf16=False)
+        runtime = open_runtime(MODEL, form, "cpu", Precision.FP32)
         expected = predict_with_torch(network, form, image, bf16=False)
         np.testing.assert_allclose(runtime.predict(image), expected, atol=5e-3)
-        steps = runtime.request.get_compiled_model().get_runtime_model().get_ops()
+        steps = runtime.compiled.get_runtime_model().get_ops()
         kinds = [step.get_rt_info()["layerType"].astype(str) for step in steps]
         convolutions.append(kinds.count("Convolution"))
     assert convolutions == sorted(set(convolutions), reverse=True)

@@ -6,9 +6,13 @@ from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region, Tissue
 from genunet.imaging.resampling import with_spacing
 from genunet.imaging.volume import Volume
+from genunet.pipeline.description import judge
+from genunet.preprocessing.checks import Quality
+from genunet.preprocessing.prepare import Prepared
+from genunet.segmentation.flips import average_over_flips
 from genunet.segmentation.outline import outline
 from genunet.segmentation.support import assessable_regions
-from genunet.segmentation.uncertainty import mean_over_flips, sureness
+from genunet.segmentation.uncertainty import sureness
 
 BRAIN = Volume(np.ones((64, 64, 64), bool), np.eye(4))
 TUMOR = (np.s_[4:34, 4:34, 4:34], Tissue.EDEMA, 0.99)
@@ -39,6 +43,36 @@ def test_specks_go_and_second_lesions_stay(side, tissue, probability, kept):
     found = outline(probabilities(TUMOR, (second, tissue, probability)), BRAIN, BRAIN.grid)
     assert np.count_nonzero(found.labels.voxels) == 30**3 + kept * side**3
     assert found.removed_mm3 == (() if kept else (side**3,))
+
+
+@pytest.mark.parametrize(
+    ("side", "tissue", "probability", "becomes"),
+    [
+        (6, Tissue.ENHANCING, 0.85, Tissue.EDEMA),
+        (6, Tissue.CORE, 0.85, Tissue.EDEMA),
+        (7, Tissue.ENHANCING, 0.55, Tissue.ENHANCING),
+        (2, Tissue.ENHANCING, 0.95, Tissue.ENHANCING),
+        (2, Tissue.CORE, 0.95, Tissue.CORE),
+    ],
+)
+def test_a_part_that_is_both_small_and_unsure_joins_the_edema(side, tissue, probability, becomes):
+    part = (slice(10, 10 + side),) * 3
+    found = outline(probabilities(TUMOR, (part, tissue, probability)), BRAIN, BRAIN.grid)
+    assert set(found.labels.voxels[part].flat) == {becomes}
+    assert np.count_nonzero(found.labels.voxels) == 30**3
+
+
+@pytest.mark.parametrize("sequences", ["t1ce", "t1ce flair"])
+def test_doubtful_enhancement_stays_core_and_is_told(sequences):
+    spot = np.s_[10:16, 10:16, 10:16]
+    maps = probabilities((TUMOR[0], Tissue.CORE, 0.99), (spot, Tissue.ENHANCING, 0.7))
+    regions = assessable_regions([Sequence(name) for name in sequences.split()])
+    found = outline(maps, BRAIN, BRAIN.grid, regions)
+    assert set(found.labels.voxels[TUMOR[0]].flat) == {Tissue.CORE}
+    prepared = Prepared(BRAIN, BRAIN, BRAIN.grid, dict.fromkeys(Sequence), Quality([]), {})
+    assert (
+        "0.2 mL of doubtful enhancement is not counted as such" in judge(prepared, found, True)[2]
+    )
 
 
 def test_no_tumor_is_a_confident_answer():
@@ -79,4 +113,6 @@ def test_sureness_is_the_dice_of_the_extreme_outlines():
 
 def test_flips_are_undone():
     image = np.random.default_rng(0).random((4, 3, 5, 7), np.float32)
-    np.testing.assert_allclose(mean_over_flips(np.sqrt, image), np.sqrt(image), rtol=1e-5)
+    np.testing.assert_allclose(
+        average_over_flips(np.sqrt(image), np.sqrt, image), np.sqrt(image), rtol=1e-5
+    )

@@ -13,6 +13,7 @@ from genunet.networks.config import Architecture
 from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
 from genunet.runtime.model_folder import ModelFolder
+from genunet.runtime.precision import Precision
 from genunet.training.fitting import fit
 from genunet.training.review import Watching
 from genunet.training.settings import combine
@@ -56,7 +57,7 @@ def test_it_trains_is_exported_and_segments(architecture, cases, cohort, command
     assert probabilities.shape == image.shape
     assert probabilities.min() >= 0
     np.testing.assert_allclose(probabilities.sum(0), 1, atol=1e-5)
-    from_graph = open_runtime(model, model.form, "cpu", bf16=False).predict(image)
+    from_graph = open_runtime(model, model.form, "cpu", Precision.FP32).predict(image)
     np.testing.assert_allclose(from_graph, probabilities, atol=5e-3)
 
     options = ("-o", tmp_path / "out", "--model", run, "--trust-names")

@@ -9,14 +9,15 @@ from genunet.errors import GenunetError, UsageError
 from genunet.networks.config import Form
 from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import load_network, predict_with_torch
-from genunet.runtime.model_folder import FORMS_GRAPH, GRAPH, ModelFolder
+from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.runtime.precision import Precision
 from genunet.training import export as exporting
 
 
 @pytest.mark.parametrize("form", Form)
 def test_each_form_agrees_with_torch_at_any_size(trained, form):
     model = ModelFolder.open(trained.folder)
-    runtime, network = open_runtime(model, form, "cpu", bf16=False), load_network(model)
+    runtime, network = open_runtime(model, form, "cpu", Precision.FP32), load_network(model)
     for shape in ((48, 64, 80), (64, 32, 48)):
         image = np.random.default_rng(0).normal(size=(4, *shape)).astype(np.float32)
         expected = predict_with_torch(network, form, image, bf16=False)
@@ -42,12 +43,11 @@ def test_the_model_folder_tells_its_training_but_no_paths(trained):
 def test_a_graph_that_differs_from_torch_never_becomes_the_model(trained, tmp_path, monkeypatch):
     run = shutil.copytree(trained.folder, tmp_path / "run", ignore=shutil.ignore_patterns("model"))
 
-    def copy_graphs(network, form, folder):
-        for name in (GRAPH, FORMS_GRAPH):
-            shutil.copy(trained.folder / "model" / name, folder)
+    def copy_graph(network, folder):
+        shutil.copy(trained.folder / "model" / GRAPH, folder)
         network.heads[0].linear.bias.data[0] += 5  # only L3 answers with this head
 
-    monkeypatch.setattr(exporting, "write_graphs", copy_graphs)
+    monkeypatch.setattr(exporting, "write_forms_graph", copy_graph)
     with pytest.raises(GenunetError, match="differs from torch"):
         genunet.export(run)
     assert not (run / "model").exists()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from genunet.cli.console import complain, progress, say
-from genunet.cli.options import Device, DeviceOption, TrustNames
+from genunet.cli.options import Device, DeviceOption, Model, TrustNames
 from genunet.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,9 +29,7 @@ def segment(
     brain_mask: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own, for the files named above.")
     ] = None,
-    model: Annotated[
-        Path | None, typer.Option(help="A model folder from `train`, in place of the bundled one.")
-    ] = None,
+    model: Model = None,
     prune: Annotated[
         str | None,
         typer.Option(
@@ -50,7 +48,9 @@ def segment(
     ] = None,
     trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
-    bf16: Annotated[bool, typer.Option(help="Use bf16 where the processor has it.")] = True,
+    precision: Annotated[
+        str, typer.Option(metavar="KIND", help="bf16, int8 or fp32; auto takes the first on offer.")
+    ] = "auto",
     workers: Annotated[
         int | None, typer.Option(min=0, max=256, help="Worker processes; 0 uses none.")
     ] = None,
@@ -85,7 +85,7 @@ def segment(
             model=model,
             prune=prune,
             device=device,
-            bf16=bf16,
+            precision=precision,
             trust_names=trust_names,
             labels=labels,
             save=save or (),

@@ -7,7 +7,7 @@ import typer
 
 import genunet
 from genunet.cli.console import progress, say
-from genunet.cli.options import Device, DeviceOption, TrustNames
+from genunet.cli.options import CaseLabels, Config, Device, DeviceOption, Preset, TrustNames
 
 
 def train(
@@ -15,8 +15,8 @@ def train(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="The run's folder; give it again to resume.")
     ],
-    preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    preset: Preset = None,
+    config: Config = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop after this much training.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the split and all chance.")] = None,
@@ -26,9 +26,7 @@ def train(
     fine_tune: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Start from a model folder, or 'bundled'.")
     ] = None,
-    labels: Annotated[
-        str | None, typer.Option(metavar="SCHEME", help="For labels that their layout leaves open.")
-    ] = None,
+    labels: CaseLabels = None,
     trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
 ) -> None:

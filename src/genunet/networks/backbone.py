@@ -29,11 +29,16 @@ class NestedNode(nn.Module):
         )
 
     def forward(self, row: list[Tensor], below: Tensor) -> Tensor:
-        merged = self.from_row(torch.cat(row, 1) if len(row) > 1 else row[0])
         below = self.from_below(below)
         with torch.autocast(below.device.type, enabled=False):  # it would widen this copy to fp32
-            raised = functional.interpolate(below, size=merged.shape[2:], mode="nearest")
-        return self.refine(merged + raised)
+            merged = functional.interpolate(below, size=row[0].shape[2:], mode="nearest")
+        if len(row) == 1:
+            return self.refine(self.from_row(row[0]) + merged)
+        # One node at a time, since joining them costs more than convolving them.
+        kernels = self.from_row.weight.split([node.shape[1] for node in row], 1)
+        for node, kernel in zip(row, kernels, strict=True):
+            merged = functional.conv3d(node, kernel) + merged
+        return self.refine(merged)
 
 
 class Backbone(nn.Module):

@@ -68,8 +68,7 @@ class SubvoxelHead(nn.Module):
             assert self.linear.bias is not None
             return functional.conv3d(features, self.linear.weight[rows], self.linear.bias[rows])
         batch, _, depth, height, width = features.shape
-        packed = self.linear(features).permute(0, 2, 3, 4, 1)
-        packed = packed.reshape(batch, depth, height, width, self.outputs, a, b, c)
-        return packed.permute(0, 4, 1, 5, 2, 6, 3, 7).reshape(
+        packed = self.linear(features).reshape(batch, self.outputs, a, b, c, depth, height, width)
+        return packed.permute(0, 1, 5, 2, 6, 3, 7, 4).reshape(
             batch, self.outputs, depth * a, height * b, width * c
         )

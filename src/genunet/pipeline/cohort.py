@@ -15,7 +15,8 @@ from genunet.results import folder as result_folder
 from genunet.results.review_page import PAGE, write_review_page
 from genunet.results.table import TABLE, Outcome, remove_table, write_table
 from genunet.runtime.forms import choose_form
-from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.runtime.model_folder import ModelFolder
+from genunet.runtime.precision import Precision
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.key import KEY_FILE, write_key
 from genunet.sources.layouts import find_exams
@@ -30,7 +31,7 @@ def segment_cohort(
     model: PathLike | None = None,
     prune: str | None = None,
     device: str = "auto",
-    bf16: bool = True,
+    precision: str = "auto",
     trust_names: bool = False,
     labels: str = BRATS_2023.name,
     save: Iterable[str] = (),
@@ -44,7 +45,14 @@ def segment_cohort(
     """
     folder = ModelFolder.open(model)
     form = choose_form(folder, prune).form
-    setup = Setup(folder.path.resolve(), folder.hashes[GRAPH], form, str(device), bf16, trust_names)
+    setup = Setup(
+        folder.path.resolve(),
+        folder.sha256,
+        form,
+        str(device),
+        Precision.named(precision),
+        trust_names,
+    )
     scheme, extras, out = scheme_named(labels).name, extras_named(save), Path(out).absolute()
     found = _found(exams)
     _check_apart(found, out)

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+
 from genunet.errors import InputError
 from genunet.imaging.exam import Sequence, reference_among
-from genunet.imaging.labels import Region
+from genunet.imaging.labels import Region, Tissue
 from genunet.measurement.lesions import find_lesions, total_volumes_ml
 from genunet.preprocessing.prepare import Prepared
 from genunet.results.preview import draw_preview
@@ -50,12 +52,20 @@ def judge(
     warnings = [*quality.warnings, *missing_warnings(prepared.sequences)]
     if not has_lesions and (largest := max(found.removed_mm3, default=0)) >= NOTABLE_SPECK_MM3:
         warnings.append(f"a doubtful spot of {largest / 1000:.1f} mL was left out as a speck")
+    if (doubtful := found.doubtful_enhancing_mm3) >= NOTABLE_SPECK_MM3 and _is_mostly_lost(found):
+        warnings.append(f"{doubtful / 1000:.1f} mL of doubtful enhancement is not counted as such")
     if not has_lesions and len(prepared.sequences) < len(Sequence):
         warnings.append("with sequences missing, a tumor can be overlooked; check the scans by eye")
         sure *= TRUST_IN_NOTHING_FOUND
     if (confidence := round(sure * quality.trust, 3)) < LOW_CONFIDENCE:
         warnings.insert(0, f"low confidence ({confidence:.2f}): the outline may well be wrong")
     return confidence, quality.scores, warnings
+
+
+def _is_mostly_lost(found: Outline) -> bool:
+    """Beside a plainly enhancing tumor, a few doubtful spots change nothing."""
+    kept = np.count_nonzero(found.labels.voxels == Tissue.ENHANCING)
+    return bool(kept * found.labels.grid.voxel_mm3 < found.doubtful_enhancing_mm3)
 
 
 def with_dicom(result: Result, files: ExamFiles) -> Result:

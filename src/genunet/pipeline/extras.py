@@ -11,7 +11,7 @@ from genunet.imaging.labels import Region
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Volume
 from genunet.preprocessing.prepare import Prepared
-from genunet.segmentation.outline import region_probability
+from genunet.segmentation.outline import Outline, region_probability
 from genunet.segmentation.uncertainty import doubt
 
 
@@ -47,19 +47,16 @@ def brain_mask(prepared: Prepared) -> dict[str, Volume]:
     return {"brain_mask": Volume((share.voxels > 0.5).astype(np.uint8), share.affine)}
 
 
-def probability_maps(
-    probabilities: Volume, prepared: Prepared, regions: Iterable[Region]
-) -> dict[str, Volume]:
+def probability_maps(found: Outline, prepared: Prepared) -> dict[str, Volume]:
+    assert found.probabilities is not None
     return {
         f"probability_{region}": resample(
-            region_probability(probabilities, prepared.brain, region), prepared.source
+            region_probability(found.probabilities, prepared.brain, region), prepared.source
         )
-        for region in regions
+        for region in found.regions
     }
 
 
-def uncertainty_map(
-    over_flips: Volume, prepared: Prepared, regions: Iterable[Region]
-) -> dict[str, Volume]:
+def uncertainty_map(over_flips: Volume, prepared: Prepared, regions: Iterable[Region]) -> Volume:
     maps = [region_probability(over_flips, prepared.brain, region).voxels for region in regions]
-    return {"uncertainty": resample(Volume(doubt(maps), over_flips.affine), prepared.source)}
+    return resample(Volume(doubt(maps), over_flips.affine), prepared.source)

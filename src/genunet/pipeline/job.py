@@ -12,6 +12,7 @@ from genunet.pipeline.extras import Extra
 from genunet.pipeline.segmenter import Segmenter
 from genunet.results import folder as result_folder
 from genunet.results.table import Outcome
+from genunet.runtime.precision import Precision
 from genunet.sources.exam_files import ExamFiles
 
 _LOADING = threading.Lock()
@@ -25,7 +26,7 @@ class Setup:
     model_sha256: str  # a cluster's worker outlives a model that is retrained in place
     form: Form
     device: str
-    bf16: bool
+    precision: Precision
     trust_names: bool
 
     def segmenter(self) -> Segmenter:
@@ -39,7 +40,7 @@ def _load(setup: Setup) -> Segmenter:
         setup.model,
         prune=setup.form,
         device=setup.device,
-        bf16=setup.bf16,
+        precision=setup.precision,
         trust_names=setup.trust_names,
     )
 

@@ -1,6 +1,5 @@
 """One exam: prepare, predict, describe. The steps can be called apart."""
 
-import importlib
 import threading
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,11 +22,12 @@ from genunet.results.result import Result
 from genunet.runtime import brain_model
 from genunet.runtime.choice import Runtime, open_runtime
 from genunet.runtime.forms import choose_form
-from genunet.runtime.model_folder import GRAPH, ModelFolder
+from genunet.runtime.model_folder import ModelFolder
+from genunet.runtime.precision import Precision
 from genunet.segmentation.coverage import judge_tumor_coverage
+from genunet.segmentation.flips import average_over_flips
 from genunet.segmentation.outline import LIKELY, Outline, outline
 from genunet.segmentation.support import assessable_regions
-from genunet.segmentation.uncertainty import mean_over_flips
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.layouts import exam_from_files, find_exams
 
@@ -43,16 +43,16 @@ class Segmenter:
         *,
         prune: str | None = None,
         device: str = "auto",
-        bf16: bool = True,
+        precision: str = "auto",
         trust_names: bool = False,
     ) -> None:
         """`prune` is a form or "auto"; `form_reason` then tells what "auto" went by."""
         self.model, self.trust_names = ModelFolder.open(model), trust_names
         self.form, self.form_reason = choose_form(self.model, prune)
-        self._one_at_a_time = threading.Lock()  # a pass uses every core, and reuses its memory
+        self._one_at_a_time = threading.Lock()  # a pass uses every core
+        arithmetic = Precision.named(precision)
         loader = ThreadPoolExecutor(1)  # the first exam is read meanwhile
-        self._loading = loader.submit(open_runtime, self.model, self.form, device, bf16)
-        loader.submit(importlib.import_module, "scipy.ndimage")
+        self._loading = loader.submit(open_runtime, self.model, self.form, device, arithmetic)
         loader.shutdown(wait=False)
 
     @property
@@ -76,8 +76,10 @@ class Segmenter:
         if Extra.BRAIN_MASK in extras:
             volumes |= extra.brain_mask(prepared)
         found = self.predict(prepared, regions)
-        if extras:
-            volumes |= self.maps(prepared, regions, extras)
+        if Extra.PROBABILITIES in extras:
+            volumes |= extra.probability_maps(found, prepared)
+        if Extra.UNCERTAINTY in extras:
+            volumes[Extra.UNCERTAINTY.value] = self.uncertainty(prepared, found)
         result = replace(
             describe(files.name, prepared, found),
             extra_volumes=volumes,
@@ -95,20 +97,28 @@ class Segmenter:
     def predict(self, prepared: Prepared, regions: tuple[Region, ...] = ()) -> Outline:
         """By default, of the regions that the exam's sequences support."""
         regions = regions or self._regions(prepared.sequences)
-        with self._one_at_a_time:
-            probabilities = self._probabilities(prepared)
-            found = outline(probabilities, prepared.brain, prepared.source, regions)
-            tumor = probabilities.voxels[..., Tissue.BACKGROUND] < LIKELY
+        probabilities = self._probabilities(prepared)
+        found = outline(probabilities, prepared.brain, prepared.source, regions)
+        tumor = probabilities.voxels[..., Tissue.BACKGROUND] < LIKELY
         quality = deepcopy(prepared.quality)
         in_brain = Volume(tumor & prepared.brain.voxels, prepared.brain.affine)
         judge_tumor_coverage(in_brain, prepared.blind, found.labels, quality)
-        return replace(found, quality=quality)
+        return replace(found, quality=quality, probabilities=probabilities)
+
+    @one_blas_thread()
+    def uncertainty(self, prepared: Prepared, found: Outline) -> Volume:
+        """Of an outline from `predict`, whose passes are not made again."""
+        maps = found.probabilities
+        assert maps is not None
+        if _is_complete(prepared):
+            maps = self._over_flips(Volume(maps.voxels.copy("F"), maps.affine), prepared)
+        return extra.uncertainty_map(maps, prepared, found.regions)
 
     def provenance(self, extras: Collection[Extra]) -> dict[str, Any]:
         """All that a result depends on, besides its inputs."""
         return {
             "model": {
-                "sha256": self.model.hashes[GRAPH],
+                "sha256": self.model.sha256,
                 "form": self.form.value,
                 "runtime": self.runtime.name,
                 "brain_extractor_sha256": brain_model.bundled().sha256,
@@ -125,24 +135,23 @@ class Segmenter:
             )
         return assessable_regions(sequences)
 
-    def _probabilities(self, prepared: Prepared, flips: bool = False) -> Volume:
-        image, predict = prepared.image.voxels.T, self.runtime.predict
-        # With a sequence missing the model is less steady, and averaging is worth its time.
-        flips = flips or len(prepared.sequences) < len(Sequence)
-        maps = mean_over_flips(predict, image) if flips else predict(image)
-        return Volume(maps.T, prepared.image.affine)
-
-    def maps(
-        self, prepared: Prepared, regions: tuple[Region, ...], extras: Collection[Extra]
-    ) -> dict[str, Volume]:
-        maps: dict[str, Volume] = {}
+    def _probabilities(self, prepared: Prepared) -> Volume:
         with self._one_at_a_time:
-            if Extra.PROBABILITIES in extras:
-                maps |= extra.probability_maps(self._probabilities(prepared), prepared, regions)
-            if Extra.UNCERTAINTY in extras:
-                over_flips = self._probabilities(prepared, flips=True)
-                maps |= extra.uncertainty_map(over_flips, prepared, regions)
-        return maps
+            maps = self.runtime.predict(prepared.image.voxels.T)
+        plain = Volume(maps.T, prepared.image.affine)
+        # With a sequence missing the model is less steady, and averaging is worth its time.
+        return plain if _is_complete(prepared) else self._over_flips(plain, prepared)
+
+    def _over_flips(self, plain: Volume, prepared: Prepared) -> Volume:
+        """In place."""
+        if self.model.serves_mirrored:
+            with self._one_at_a_time:
+                average_over_flips(plain.voxels.T, self.runtime.predict, prepared.image.voxels.T)
+        return plain
+
+
+def _is_complete(prepared: Prepared) -> bool:
+    return len(prepared.sequences) == len(Sequence)
 
 
 def segment(
@@ -151,13 +160,15 @@ def segment(
     model: PathLike | None = None,
     prune: str | None = None,
     device: str = "auto",
-    bf16: bool = True,
+    precision: str = "auto",
     trust_names: bool = False,
     save: Iterable[str] = (),
     **files: PathLike | None,
 ) -> Result:
     """Segment one exam. Nothing is written until `Result.save`."""
-    segmenter = Segmenter(model, prune=prune, device=device, bf16=bf16, trust_names=trust_names)
+    segmenter = Segmenter(
+        model, prune=prune, device=device, precision=precision, trust_names=trust_names
+    )
     return segmenter.segment(path, save=save, **files)
 
 

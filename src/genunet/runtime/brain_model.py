@@ -12,6 +12,7 @@ from genunet.files import read_versioned, sha256_of, write_json
 from genunet.runtime import model_folder
 from genunet.runtime.cpu import CpuRuntime
 from genunet.runtime.model_folder import DESCRIPTION, GRAPH
+from genunet.runtime.precision import Precision
 
 FORMAT, FORMAT_VERSION = "genunet-brain-extractor", 1
 BUNDLED = model_folder.BUNDLED.with_name("brain")
@@ -21,15 +22,15 @@ class BrainModel:
     """Loads its graph when it is first asked for an answer."""
 
     def __init__(self, folder: Path, bf16: bool) -> None:
-        self.folder, self.bf16 = folder, bf16
+        self.folder, self.precision = folder, Precision.AUTO if bf16 else Precision.FP32
         self._runtime: CpuRuntime | None = None
         self._lock = Lock()
 
     def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
         """The probability of brain. Both arrays are (i, j, k)."""
         with self._lock:
-            self._runtime = self._runtime or CpuRuntime(self._verified_graph(), self.bf16)
-            return self._runtime.predict(np.ascontiguousarray(image.T)[None])[0].copy().T
+            self._runtime = self._runtime or CpuRuntime(self._verified_graph(), self.precision)
+            return self._runtime.predict(np.ascontiguousarray(image.T)[None])[0].T
 
     @property
     def sha256(self) -> str:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from genunet.errors import UsageError
 from genunet.networks.config import Form
 from genunet.runtime.cpu import CpuRuntime
-from genunet.runtime.model_folder import FORMS_GRAPH, GRAPH, WEIGHTS, ModelFolder
+from genunet.runtime.model_folder import ModelFolder
+from genunet.runtime.precision import Precision
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -25,7 +26,7 @@ class Runtime(Protocol):
 
 
 def open_runtime(
-    model: ModelFolder, form: Form, device: str = "auto", bf16: bool = True
+    model: ModelFolder, form: Form, device: str = "auto", precision: Precision = Precision.AUTO
 ) -> Runtime:
     if device not in DEVICES:
         raise UsageError(f"there is no device '{device}'; choose one of {', '.join(DEVICES)}")
@@ -33,17 +34,10 @@ def open_runtime(
         from genunet.runtime.cuda import CudaRuntime
 
         if CudaRuntime.usable():
-            return CudaRuntime(model, form, bf16)
+            return CudaRuntime(model, form, precision)
     if device == "cuda":
         raise UsageError("CUDA needs an NVIDIA GPU, and the train extra with a CUDA build of torch")
-    if form is model.form:
-        return CpuRuntime(model.verified(GRAPH), bf16)
-    graph = model.verified(FORMS_GRAPH).resolve()
-    if model.verified(WEIGHTS).resolve() != graph.with_name(WEIGHTS):  # OpenVINO would refuse it
-        raise UsageError(
-            f"to run as {form}, {model.path} must hold its files and not links to them"
-        )
-    return CpuRuntime(graph, bf16, form.value)
+    return CpuRuntime(model.graph(), precision, form.value, model.int8_steps(form))
 
 
 def _cuda_may_work() -> bool:

@@ -9,15 +9,17 @@ from genunet.networks.build import build_network
 from genunet.networks.config import Form
 from genunet.networks.network import Network
 from genunet.runtime.model_folder import WEIGHTS, ModelFolder
+from genunet.runtime.precision import Precision
 
 
 class CudaRuntime:
-    def __init__(self, model: ModelFolder, form: Form, bf16: bool) -> None:
+    def __init__(self, model: ModelFolder, form: Form, precision: Precision) -> None:
         self.form = form
         self.network = load_network(model)
         self.network.to("cuda", memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-        self.bf16 = bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
-        self.name = f"cuda {'bf16' if self.bf16 else 'fp32'}"
+        bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        precision = precision.among(bf16=bf16, int8=False)
+        self.bf16, self.name = precision is Precision.BF16, f"cuda {precision}"
 
     @staticmethod
     def usable() -> bool:

@@ -9,7 +9,7 @@ from genunet.imaging.labels import CLASSES, Labels, Region, Tissue
 from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Grid, Volume, Voxels, bounding_box, within
 from genunet.preprocessing.checks import Quality
-from genunet.segmentation.specks import remove_specks
+from genunet.segmentation.specks import demote_doubtful, remove_specks
 from genunet.segmentation.uncertainty import POSSIBLE, sureness
 
 LIKELY = 0.5
@@ -23,6 +23,8 @@ class Outline:
     removed_mm3: tuple[float, ...] = ()  # the specks that were taken out
     sureness: dict[Region, float] = field(default_factory=dict)  # where a model drew it
     quality: Quality | None = None  # the exam's, with what is known only once the tumor is
+    doubtful_enhancing_mm3: float = 0.0  # what was too small and unsure to count as enhancing
+    probabilities: Volume | None = None  # on the working grid, where a model drew it
 
 
 def outline(
@@ -46,9 +48,10 @@ def outline(
     maps[Region.WHOLE_TUMOR] = maps[Region.TUMOR_CORE] + edema
     found = _labels(maps, regions)
     removed = remove_specks(found, maps[regions[0]], grid.voxel_mm3)
+    doubtful = _demote(found, maps, regions, grid.voxel_mm3)
     canonical.voxels[target_box] = found
     sure = {region: sureness(maps[region], grid.voxel_mm3) for region in regions}
-    return Outline(labels, regions, removed, sure)
+    return Outline(labels, regions, removed, sure, doubtful_enhancing_mm3=doubtful)
 
 
 def _labels(maps: dict[Region, Voxels], regions: Collection[Region]) -> Labels:
@@ -64,6 +67,19 @@ def _labels(maps: dict[Region, Voxels], regions: Collection[Region]) -> Labels:
     # Against the rest of the core, not against one half: that would ring each rim with necrosis.
     labels[inside & (enhancing > core / 2)] = Tissue.ENHANCING
     return labels
+
+
+def _demote(
+    labels: Labels, maps: dict[Region, Voxels], regions: Collection[Region], voxel_mm3: float
+) -> float:
+    """Doubtful parts stay tumor, as the tissue around them. Gives the enhancing volume lost."""
+    if Region.ENHANCING not in regions:
+        return 0.0
+    core, enhancing = Region.TUMOR_CORE, Region.ENHANCING
+    lost = demote_doubtful(labels, enhancing, maps[enhancing], voxel_mm3, Tissue.CORE)
+    if Region.WHOLE_TUMOR in regions:
+        demote_doubtful(labels, core, maps[core], voxel_mm3, Tissue.EDEMA)
+    return lost
 
 
 def region_probability(probabilities: Volume, brain: Volume, region: Region) -> Volume:

@@ -6,13 +6,14 @@ held-out training cases.
 
 import numpy as np
 
-from genunet.imaging.labels import Labels, Tissue
+from genunet.imaging.labels import Labels, Region, Tissue
 from genunet.imaging.pieces import connected_pieces
 from genunet.imaging.volume import Voxels
 
 ALWAYS_KEPT_MM3 = 750.0
 SURE_MM3, SURE_PROBABILITY = 250.0, 0.75
 ENHANCING_MM3 = 50.0  # BraTS's least lesion
+PART_MM3, PART_PROBABILITY = 250.0, 0.9  # a piece of core or enhancement needs one of these
 
 
 def remove_specks(labels: Labels, whole: Voxels, voxel_mm3: float) -> tuple[float, ...]:
@@ -32,3 +33,16 @@ def remove_specks(labels: Labels, whole: Voxels, voxel_mm3: float) -> tuple[floa
     )
     labels.T[tumor.T] *= kept[members]
     return tuple(sorted(sizes[1:][~kept[1:]].tolist(), reverse=True))
+
+
+def demote_doubtful(
+    labels: Labels, region: Region, probability: Voxels, voxel_mm3: float, to: Tissue
+) -> float:
+    """Relabel the region's small, unsure pieces in place, and give their volume."""
+    inside = region.mask(labels)
+    pieces, count = connected_pieces(inside)
+    members = pieces.T[inside.T]
+    kept = np.bincount(members, minlength=count + 1) * voxel_mm3 >= PART_MM3
+    kept[members[probability.T[inside.T] >= PART_PROBABILITY]] = True
+    labels.T[inside.T] = np.where(kept[members], labels.T[inside.T], to)
+    return float(np.count_nonzero(~kept[members]) * voxel_mm3)

@@ -53,6 +53,12 @@ class Case:
     cache: Path  # without a suffix; its name is a hash of everything that went in
 
     @property
+    def is_cached(self) -> bool:
+        return all(
+            self.cache.with_suffix(s).exists() for s in (".json", ".image.npy", ".labels.npy")
+        )
+
+    @property
     def image(self) -> NDArray[np.float16]:
         return np.load(self.cache.with_suffix(".image.npy"), mmap_mode="c")
 
@@ -172,7 +178,7 @@ def _cached(
     ]
     key = hashlib.sha256(json.dumps([exam.name, inputs]).encode()).hexdigest()[:32]
     case = Case(exam.name, patient_of(exam.case), folder / key)
-    if all(case.cache.with_suffix(s).exists() for s in (".json", ".image.npy", ".labels.npy")):
+    if case.is_cached:
         return case
     truth = label_file.read()
     prepared = preprocessing.prepare(exam.read(), spacing_mm, trust_names)

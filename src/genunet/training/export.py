@@ -1,4 +1,4 @@
-"""Turning a run's checkpoint into a model folder, whose ONNX graphs are checked against torch."""
+"""Turning a run's checkpoint into a model folder, whose ONNX graph is checked against torch."""
 
 import importlib.util
 import shutil
@@ -15,13 +15,22 @@ from genunet.networks.network import Network
 from genunet.preprocessing import prepare as preprocessing
 from genunet.runtime.choice import open_runtime
 from genunet.runtime.cuda import predict_with_torch
-from genunet.runtime.model_folder import DESCRIPTION, FILES, WEIGHTS, ModelFolder, write_description
+from genunet.runtime.model_folder import (
+    DESCRIPTION,
+    FILES,
+    INT8_STEPS,
+    WEIGHTS,
+    ModelFolder,
+    write_description,
+)
+from genunet.runtime.precision import Precision
 from genunet.sources.synthetic import draw_exam
-from genunet.training.graphs import write_graphs
+from genunet.training.calibration import calibrate
+from genunet.training.graphs import write_forms_graph
 from genunet.training.run_folder import RunFolder
 from genunet.training.trained import Trained, load_trained
 
-MAX_DIFFERENCE = 0.02  # in any voxel's probability; the graph's weights are rounded to float16
+MAX_DIFFERENCE = 0.02  # in any voxel's probability
 KEPT_OF_THE_RUN = {
     "settings",
     "training_cases",
@@ -52,12 +61,16 @@ def export(run: str | Path) -> Path:
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     (draft / WEIGHTS).write_bytes(save(weights))
-    write_graphs(network, trained.form, draft)
+    write_forms_graph(network, draft)
     write_description(draft, description)
     difference = _largest_difference(network, ModelFolder.open(draft))
     if not difference <= MAX_DIFFERENCE:
         raise GenunetError(f"the ONNX graph differs from torch by {difference:.3g} in probability")
-    write_description(draft, description | {"onnx_difference": difference})
+    cases = [case for case in folder.training_cases() if case.is_cached]
+    steps, cost = calibrate(ModelFolder.open(draft), cases)
+    if steps:
+        np.savez(draft / INT8_STEPS, allow_pickle=False, **steps)
+    write_description(draft, description | {"onnx_difference": difference, "int8_dice_cost": cost})
     folder.model.mkdir(exist_ok=True)
     for name in (*FILES, DESCRIPTION):
         if (draft / name).exists():
@@ -95,7 +108,7 @@ def _largest_difference(network: Network, model: ModelFolder) -> float:
     image = preprocessing.prepare(exam, model.spacing_mm, trust_names=True).image.voxels.T
     differences = []
     for form in model.forms:
-        from_graph = open_runtime(model, form, "cpu", bf16=False).predict(image)
+        from_graph = open_runtime(model, form, "cpu", Precision.FP32).predict(image)
         differences.append(
             np.abs(from_graph - predict_with_torch(network, form, image, False)).max()
         )

@@ -10,7 +10,6 @@ import torch
 from genunet.errors import InputError, UsageError
 from genunet.runtime.cuda import load_network
 from genunet.runtime.model_folder import ModelFolder
-from genunet.sources.names import patient_of
 from genunet.training import hardware
 from genunet.training.cases import Case
 from genunet.training.holdout import HeldOut
@@ -100,12 +99,7 @@ def lead(
 def follow(folder: RunFolder, device: torch.device, ranks: Ranks) -> None:
     """Take the same steps as the leading rank, from the files that it has prepared."""
     ranks.meet()
-    record = folder.read()
-    cases = [
-        Case(name, patient_of(name), folder.cache / record["cases"][name])
-        for name in record["training_cases"]
-    ]
-    trainer = Trainer(combine(record["settings"]), cases, device, ranks)
+    trainer = Trainer(combine(folder.read()["settings"]), folder.training_cases(), device, ranks)
     trainer.load(folder.checkpoint)
     run_to_budget(trainer, lambda stretch: None)
 

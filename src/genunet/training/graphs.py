@@ -4,7 +4,6 @@ import json
 import logging
 import warnings
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,8 @@ import numpy as np
 import torch
 
 from genunet.imaging import exam
-from genunet.networks.config import Form
 from genunet.networks.network import Network
-from genunet.runtime.model_folder import FORMS_GRAPH, GRAPH, WEIGHTS
+from genunet.runtime.model_folder import GRAPH, WEIGHTS
 
 OUTPUT = "probabilities"
 LEAST_HALVED_SIZE = 1024
@@ -29,20 +27,10 @@ class _AllForms(torch.nn.Module):
         return self.network.answers(image, self.network.forms)
 
 
-def write_graphs(network: Network, form: Form, folder: Path) -> None:
-    """The default form's graph, and one of all forms that borrows the folder's weights file."""
-    import onnx
-
+def write_forms_graph(network: Network, folder: Path) -> None:
+    """A graph with an output for each form, which borrows the folder's weights file."""
     traced = _traced(_AllForms(network), len(exam.Sequence), network.forms)
-    single = deepcopy(traced)
-    output = deepcopy(single.graph.output[network.forms.index(form)])
-    single.graph.node.append(onnx.helper.make_node("Identity", [output.name], [OUTPUT]))
-    output.name = OUTPUT
-    single.graph.ClearField("output")
-    single.graph.output.append(output)
-    _write_with_weights(single, folder / GRAPH)
-    if len(network.forms) > 1:
-        _write_without_weights(traced, folder / FORMS_GRAPH)
+    _write_without_weights(traced, folder / GRAPH)
 
 
 def write_graph(module: torch.nn.Module, channels: int, path: Path) -> None:

@@ -10,6 +10,8 @@ import filelock
 
 from genunet.errors import UsageError
 from genunet.files import make_output_folder, read_versioned, write_json
+from genunet.sources.names import patient_of
+from genunet.training.cases import Case
 from genunet.training.settings import Settings, combine, flattened
 
 FORMAT, FORMAT_VERSION = "genunet-run", 1
@@ -55,6 +57,13 @@ class RunFolder:
     def write(self, record: dict[str, Any]) -> None:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
         write_json(self.path / "run.json", header | record)
+
+    def training_cases(self) -> list[Case]:
+        record = self.read()
+        return [
+            Case(name, patient_of(name), self.cache / record["cases"][name])
+            for name in record["training_cases"]
+        ]
 
     def check_same_settings(self, settings: Settings) -> None:
         """Only the budget may change on the way."""

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from genunet.imaging.volume import Volume
 from genunet.pipeline.description import judge
-from genunet.pipeline.extras import Extra, aligned_images
+from genunet.pipeline.extras import aligned_images
 from genunet.pipeline.segmenter import Segmenter
 from genunet.workstation.intake.wording import reworded
 from genunet.workstation.models import Study
@@ -29,7 +29,7 @@ def segment_study(
     mask = masks.measure(study, found.labels, prepared.brain)
     confidence, quality, warnings = judge(prepared, found, bool(mask.fields["lesions"]))
     stage("Estimating uncertainty", 60)
-    doubt = segmenter.maps(prepared, found.regions, [Extra.UNCERTAINTY])[Extra.UNCERTAINTY]
+    doubt = segmenter.uncertainty(prepared, found)
     stage("Storing", 85)
     aligned = aligned_images(exam, prepared)
     percent = _rounded(Volume(100 * doubt.voxels, doubt.affine), np.uint8)
