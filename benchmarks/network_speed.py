@@ -26,17 +26,18 @@ PEERS = {
     "SegResNet": {"architecture": "segresnet", "baseline_width": 16, "stem_stride": 1},
     "nnU-Net's network": {"architecture": "nnunet"},
 }
-ROUNDS = 5
+ROUNDS = 3
 
 
-def pass_seconds(image, precisions):
-    """The median by precision and network."""
+def pass_seconds(exam):
+    """Print and give the median by runtime and network."""
+    image = genunet.Segmenter().prepare(find_exams([exam])[0].read()).image.voxels.T
     model, medians = ModelFolder.open(), {}
     with tempfile.TemporaryDirectory() as scratch:
         graphs = {name: Path(scratch, f"{index}.onnx") for index, name in enumerate(PEERS)}
         for name, graph in graphs.items():
             write_graph(build_network(NetworkConfig(**PEERS[name])), len(image), graph)
-        for precision in precisions:
+        for precision in (Precision.AUTO, Precision.FP32):
             runtimes = {OURS: open_runtime(model, model.form, "cpu", precision)}
             runtimes |= {name: CpuRuntime(graph, precision) for name, graph in graphs.items()}
             times = defaultdict(list)
@@ -46,16 +47,11 @@ def pass_seconds(image, precisions):
                     runtime.predict(image)
                     times[name].append(time.perf_counter() - start)
             medians[runtimes[OURS].name] = {name: median(t[1:]) for name, t in times.items()}
+    for runtime, seconds in medians.items():
+        for name, own in seconds.items():
+            print(f"{image.shape}, {runtime}, {name}: {own:.3f} s, {own / seconds[OURS]:.1f}x ours")
     return medians
 
 
-def main(exam):
-    image = genunet.Segmenter().prepare(find_exams([exam])[0].read()).image.voxels.T
-    print(f"input {image.shape}")
-    for runtime, seconds in pass_seconds(image, (Precision.AUTO, Precision.FP32)).items():
-        for name, own in seconds.items():
-            print(f"{runtime}, {name}: {own:.3f} s, {own / seconds[OURS]:.1f} times ours")
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    pass_seconds(Path(sys.argv[1]))

@@ -1,6 +1,7 @@
 """`genunet segment` against MONAI's BraTS bundle recipe: whole processes, files to files.
 
-Usage: segment_speed.py EXAM... [--clinical PATH...] [--cohort BRATS_FOLDER]
+Usage: segment_speed.py EXAM... [--clinical PATH...] [--cohort BRATS_FOLDER] [--nnunet PYTHON]
+PYTHON is that of an environment with nnunetv2, which is run once.
 Runs alternate, and each figure is a median. The system's file cache is warm; genunet keeps no
 cache of its own, and each run writes to an empty folder. Memory is of all a run's processes.
 """
@@ -34,10 +35,10 @@ print(sorted(times)[len(times) // 2])
 """
 
 
-def run(*arguments):
+def run(*arguments, python=sys.executable):
     """Seconds, peak GB and the lines printed. "OUT" stands for an empty folder."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as printed:
-        command = [sys.executable, *(out if a == "OUT" else str(a) for a in arguments)]
+        command = [python, *(out if a == "OUT" else str(a) for a in arguments)]
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(command, stdout=printed, stderr=subprocess.DEVNULL)
         family, looked = [process], start
@@ -57,7 +58,7 @@ def segment(path, *options):
     return run("-m", "genunet", "segment", path, "-o", "OUT", "--device", "cpu", *options)
 
 
-def single_exams(exams, clinical):
+def single_exams(exams, clinical, nnunet):
     runs = defaultdict(list)
     for round_ in range(ROUNDS):
         runs["MONAI recipe"].append(run(RECIPE, "OUT", exams[round_ % len(exams)]))
@@ -67,6 +68,9 @@ def single_exams(exams, clinical):
                 runs[f"{exam.name}, {precision}"].append(segment(exam, "--precision", precision))
         for path in clinical:
             runs[path.name].append(segment(path))
+    if nnunet:
+        recipe = RECIPE.with_name("nnunet_recipe.py")
+        runs["nnU-Net v2"].append(run(recipe, "OUT", exams[0], python=nnunet))
     peer = median(seconds for seconds, *_ in runs["MONAI recipe"])
     for name, rows in runs.items():
         times, peaks, _ = zip(*rows, strict=True)
@@ -97,7 +101,8 @@ if __name__ == "__main__":
     parser.add_argument("exams", type=Path, nargs="+")
     parser.add_argument("--clinical", type=Path, nargs="+", default=[])
     parser.add_argument("--cohort", type=Path)
+    parser.add_argument("--nnunet")
     args = parser.parse_args()
-    single_exams(args.exams, args.clinical)
+    single_exams(args.exams, args.clinical, args.nnunet)
     if args.cohort:
         many_exams(args.exams, args.cohort)
