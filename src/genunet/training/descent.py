@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from genunet.training.muon import Muon
 from genunet.training.schedule import Optimizer, learning_rate
 
 DISCRIMINATOR_RATE = 0.1  # of the network's; at the same rate it wins outright
@@ -16,13 +17,9 @@ class Descent:
         """The modules must be on their device, with channels last."""
         self.settings = settings
         weights = list(network.parameters())
-        # Muon takes matrices only, so it gets views of the kernels.
-        self.matrices = {
-            w: _as_matrix(w.detach())
-            for w in weights
-            if settings.kind == "muon" and w.ndim == 5 and w.shape[-1] == 3
-        }
-        others = [w for w in weights if w not in self.matrices]
+        muon = settings.kind == "muon"
+        kernels = [w for w in weights if muon and w.ndim == 5 and w.shape[-1] == 3]
+        others = [w for w in weights if not any(w is kernel for kernel in kernels)]
         of_adversary = adversary.parameters() if adversary else []
         groups = [
             {"params": [w for w in others if w.ndim > 1], "rate": 1.0},
@@ -33,19 +30,10 @@ class Descent:
         self.optimizers: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=decay, fused=True)
         ]
-        if self.matrices:
-            muon = torch.optim.Muon(
-                [{"params": list(self.matrices.values()), "rate": 1.0}],
-                weight_decay=decay,
-                momentum=0.9,
-                ns_steps=4,
-                adjust_lr_fn="match_rms_adamw",  # so that one learning rate serves both
-            )
-            self.optimizers.append(muon)
+        if kernels:
+            self.optimizers.append(Muon(kernels, {"rate": 1.0, "weight_decay": decay}))
 
     def step(self, progress: float) -> None:
-        for weight, matrix in self.matrices.items():
-            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["rate"] * learning_rate(self.settings, progress)
@@ -71,7 +59,3 @@ class Descent:
                     value = torch.empty_like(weights[int(index)]).copy_(value)
                 saved["state"].setdefault(int(index), {})[key] = value
             optimizer.load_state_dict(saved)
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 4, 1).view(len(kernel), -1)
