@@ -23,7 +23,7 @@ from genunet.training.trained import load_trained
 
 SHARED = {"data": {"patch": 64}, "optimizer": {"kind": "muon", "freeze_norm_after": 0.4}}
 RATES = (0.002, 0.005, 0.0125)
-SCORED_FIFTHS = (1, 2, 3, 5)  # a run saves its checkpoint at each fifth
+SCORED_FIFTHS = (1, 2, 5)  # a run saves its checkpoint at each fifth
 
 
 def train(folder, cases, *layers, report=print):
@@ -87,5 +87,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("training", "validation", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--minutes", type=float, default=12)
+    parser.add_argument("--minutes", type=float, default=20)
     main(**vars(parser.parse_args()))
