@@ -10,7 +10,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from genunet.imaging.exam import Sequence
-from genunet.imaging.labels import Tissue
 from genunet.imaging.resampling import overlap_weights
 from genunet.preprocessing.intensity import LIMIT
 from genunet.training.boxes import cutout_box, erase_box
@@ -22,11 +21,8 @@ from genunet.training.tensors import boxed, smooth_field, span, to_device
 NO_SIGNAL = -3.5
 T1, T1CE = (list(Sequence).index(sequence) for sequence in (Sequence.T1, Sequence.T1CE))
 SUBSETS = np.arange(1, 2 ** len(Sequence) - 1)[:, None] >> np.arange(len(Sequence)) & 1
-# A T1 alone is refused. A FLAIR or T2 alone is common, and the hardest to learn.
-SUBSET_ODDS = np.where(SUBSETS.sum(1) > 1, 1 + SUBSETS[:, T1CE], SUBSETS @ [0.5, 1, 4, 4])
-# Each sequence's least and greatest signal in a cyst: from clear fluid to fluid rich in protein.
-FLUID = np.array([(-2.2, -0.8), (-2.6, -0.8), (1.8, 5.5), (-3.0, 1.0)])
-GRAIN_KNOTS = 32
+# Clinics rarely lack the T1ce, or have one sequence alone.
+SUBSET_ODDS = (1 + SUBSETS[:, T1CE]) * np.where(SUBSETS.sum(1) > 1, 2, 1)
 
 Chosen = NDArray[np.bool_]  # (sample, 1)
 
@@ -45,7 +41,6 @@ class Appearance:
         brain = torch.maximum(image.amax(1, keepdim=True), -image.amin(1, keepdim=True)).gt_(1e-3)
         self._paste_tumor(image, target, brain)
         self._apply(self.tumor_contrast, image, target)
-        self._apply(self.cyst, image, target)
         for change in (self.contrast, self.shading, self.noise, self.thick_slices, self.cut_short):
             self._apply(change, image)
         self._apply(self.erase, image, brain)
@@ -77,27 +72,10 @@ class Appearance:
 
     def tumor_contrast(self, chosen: Chosen, rng: Generator, image: Tensor, target: Tensor) -> None:
         """Fainter or brighter lesions, and a weaker or stronger dose of contrast agent."""
-        gain = rng.uniform(-0.6, 0.2, image.shape[:2]) * chosen
+        gain = rng.uniform(-0.45, 0.2, image.shape[:2]) * chosen
         image.addcmul_(image, _each(gain, image) * _around_tumor(target))
         dose = rng.uniform(-0.5, 0.25, chosen.shape) * chosen * (gain[:, [T1CE]] > -0.2)
         image[:, T1CE].addcmul_(_each(dose, image)[:, 0], image[:, T1CE] - image[:, T1])
-
-    def cyst(self, chosen: Chosen, rng: Generator, image: Tensor, target: Tensor) -> None:
-        """Fill lobes of the tumor with fluid, inside a thin wall. They count as core."""
-        for sample in np.flatnonzero(chosen):
-            scans, tissues = image[sample], target[sample]
-            host = 1 - tissues[Tissue.BACKGROUND]
-            if rng.random() < 0.5:
-                host -= tissues[Tissue.EDEMA]
-            knots = to_device(rng.normal(rng.uniform(-0.2, 0.8), 1, (5, 5, 5)), image.device)
-            lobes = smooth_field(knots[None], image.shape[2:])[0]
-            depth = _blurred(host[None, None])[0, 0].sub_(rng.uniform(0.75, 0.9)).mul_(10)
-            share = torch.minimum(depth, lobes.mul_(10)).clamp_(0, 1)
-            # With a grain, or the network would know a cyst by its evenness.
-            grain = rng.normal(0, rng.uniform(0.05, 0.3), (len(scans), *[GRAIN_KNOTS] * 3))
-            fluid = to_device(grain + rng.uniform(*FLUID.T).reshape(-1, 1, 1, 1), image.device)
-            scans.lerp_(smooth_field(fluid, image.shape[2:]), share)
-            tissues.mul_(1 - share)[Tissue.CORE].add_(share)
 
     def contrast(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         log_gamma, log_gain, shift = (
@@ -179,9 +157,6 @@ def _each(values: NDArray[np.generic], image: Tensor) -> Tensor:
 def _around_tumor(target: Tensor) -> Tensor:
     """1 on the tumor, fading outside it so that no edge gives the label away."""
     tumor = 1 - target[:, :1]
-    return torch.maximum(tumor, (2.5 * _blurred(tumor)).clamp(max=1))
-
-
-def _blurred(maps: Tensor) -> Tensor:
-    coarse = functional.avg_pool3d(functional.avg_pool3d(maps, 2), 3, 1, 1)
-    return functional.interpolate(coarse, scale_factor=2, mode="trilinear")
+    coarse = functional.avg_pool3d(functional.avg_pool3d(tumor, 2), 3, 1, 1)
+    halo = functional.interpolate(coarse, scale_factor=2, mode="trilinear")
+    return torch.maximum(tumor, (2.5 * halo).clamp(max=1))

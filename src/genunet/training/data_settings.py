@@ -28,7 +28,6 @@ class Augmentation(Section):
     warp: Share = 0.4
     mirror_hemisphere: Share = 0.08
     paste_tumor: Share = 0.15
-    cyst: Share = 0.15
     tumor_contrast: Share = 0.4
     contrast: Share = 0.7
     shading: Share = 0.4
