@@ -24,6 +24,10 @@ class UsageError(GenunetError):
 class LaterFormatError(UsageError):
     """A later release wrote the file, so it must be neither misread nor overwritten."""
 
+    @classmethod
+    def of(cls, path: object) -> "LaterFormatError":
+        return cls(f"{path} was written by a later genunet; upgrade to read it")
+
 
 def cause_of(error: Exception) -> str:
     """Any error as one line for each fault."""

@@ -77,7 +77,7 @@ def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
     if not ours:
         raise UsageError(f"{path} is damaged, or is not a {kind} file")
     if later:
-        raise LaterFormatError(f"{path} was written by a later genunet; upgrade to read it")
+        raise LaterFormatError.of(path)
     return content
 
 

@@ -14,7 +14,7 @@ def resample(volume: Volume, grid: Grid) -> Volume:
     Between grids with parallel axes, a coarser voxel is the mean of those it covers.
     """
     volume = volume.oriented_like(grid.affine)
-    if window := _window(volume.grid, grid):
+    if window := aligned_box(volume.grid, grid):
         return Volume(cut(volume.voxels, window, np.float32), grid.affine)
     to_source = np.linalg.solve(volume.affine, grid.affine).round(6)
     steps, starts = np.diag(to_source)[:3], to_source[:3, 3]
@@ -46,12 +46,12 @@ def _weighted(voxels: Voxels, weights: NDArray[np.float32], axis: int) -> Voxels
 def resample_mask(mask: Volume, grid: Grid) -> Mask:
     """Where more than half of the mask, or of a probability, falls."""
     mask = mask.oriented_like(grid.affine)
-    if mask.voxels.dtype == bool and (window := _window(mask.grid, grid)):
+    if mask.voxels.dtype == bool and (window := aligned_box(mask.grid, grid)):
         return cut(mask.voxels, window, bool)
     return resample(mask, grid).voxels > 0.5
 
 
-def _window(source: Grid, grid: Grid) -> Box | None:
+def aligned_box(source: Grid, grid: Grid) -> Box | None:
     """The source's box that is the grid, if no interpolation is needed."""
     corner = np.rint(source.to_indices(grid.affine[:3, 3])).astype(int).tolist()
     box = tuple(slice(start, start + n) for start, n in zip(corner, grid.shape, strict=True))

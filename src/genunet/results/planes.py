@@ -22,11 +22,8 @@ class Plane:
         return np.moveaxis(voxels, self.normal, 0)[point[self.normal]].T[::-1, ::-1]
 
 
-PLANES = (
-    Plane("axial", 2, "R", "L"),
-    Plane("coronal", 1, "R", "L"),
-    Plane("sagittal", 0, "A", "P"),
-)
+AXIAL = Plane("axial", 2, "R", "L")
+PLANES = (AXIAL, Plane("coronal", 1, "R", "L"), Plane("sagittal", 0, "A", "P"))
 
 
 def view_point(labels: Volume, grid: Grid, center_mm: tuple[float, ...] | None) -> NDArray[np.int_]:

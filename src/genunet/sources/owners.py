@@ -1,9 +1,9 @@
 """Telling from their names which volume files of a folder are one visit of one patient."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
+from genunet.sources.grouping import grouped
 from genunet.sources.volume_names import Owner, VolumeName
 from genunet.sources.words import weighting_named
 
@@ -25,18 +25,11 @@ def group_by_owner(files: Files) -> tuple[list[Group], Files]:
     others = sorted(set(files) - set(scans), key=lambda file: file.path)
     owners = _owners(scans)
     groups = []
-    for marked in _split(scans, lambda f: (owners[f].marks, owners[f].numbers)):
+    for marked in grouped(scans, lambda f: (owners[f].marks, owners[f].numbers)):
         groups += _by_words(marked, owners)
     if len(groups) > 1 and _fit_together([group.scans for group in groups]):
         groups = [Group(scans, in_doubt=True)]
     return groups, _attach(others, groups)
-
-
-def _split(files: Iterable[VolumeName], key: Callable[[VolumeName], Hashable]) -> list[Files]:
-    groups = defaultdict(list)
-    for file in files:
-        groups[key(file)].append(file)
-    return list(groups.values())
 
 
 def _has_several(files: Files) -> bool:
@@ -46,12 +39,14 @@ def _has_several(files: Files) -> bool:
 def _owners(scans: Files) -> dict[VolumeName, Owner]:
     owners = {file: file.owner for file in scans}
     # A number that two sequences share counts patients or visits, not series.
-    for marked in _split(scans, lambda f: (f.owner.marks, f.owner.leading)):
-        numbered = _split(marked, lambda f: f.owner.numbers)
+    for marked in grouped(scans, lambda f: (f.owner.marks, f.owner.leading)):
+        numbered = grouped(marked, lambda f: f.owner.numbers)
         if not any(same[0].owner.numbers and _has_several(same) for same in numbered):
             owners |= {file: replace(file.owner, numbers=()) for file in marked}
     # "Pre" and "post" speak of contrast, unless what contrast does not change comes as both.
-    for same in _split((f for f in scans if f.dates_its_visit), lambda f: weighting_named(f.words)):
+    for same in grouped(
+        (f for f in scans if f.dates_its_visit), lambda f: weighting_named(f.words)
+    ):
         if len({file.time_word for file in same}) > 1:
             return {f: replace(o, marks=(*o.marks, f.time_word)) for f, o in owners.items()}
     return owners
@@ -59,10 +54,10 @@ def _owners(scans: Files) -> dict[VolumeName, Owner]:
 
 def _by_words(files: Files, owners: dict[VolumeName, Owner]) -> list[Group]:
     """An extra word, as in case_t1 beside case_t2_final, names no other patient."""
-    groups = _split(files, lambda f: (owners[f].leading, owners[f].trailing))
+    groups = grouped(files, lambda f: (owners[f].leading, owners[f].trailing))
     if len(groups) == 1:
         return [Group(files)]
-    by_lead = _split(files, lambda f: owners[f].leading)
+    by_lead = grouped(files, lambda f: owners[f].leading)
     if sum(map(_has_several, groups)) > 1:
         if len(by_lead) == 1:
             return [Group(group) for group in groups]

@@ -30,9 +30,7 @@ class Table:
             if not (found := re.fullmatch(r"(\d{1,6})([.,]0*)?", row.get(column) or "1")):
                 raise UsageError(f"{self.path}, line {line}: {column} must be {newest}, or empty")
             if int(found[1]) > newest:
-                raise LaterFormatError(
-                    f"{self.path} was written by a later genunet; upgrade to read it"
-                )
+                raise LaterFormatError.of(self.path)
 
 
 def read_table(path: Path, keys: list[str], wanted: str) -> Table:

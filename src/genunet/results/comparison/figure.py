@@ -20,7 +20,7 @@ from genunet.measurement.change.comparison import Comparison, Row
 from genunet.measurement.change.visits import Visit
 from genunet.results.comparison.sentences import standing
 from genunet.results.comparison.views import chart_lines, main_place
-from genunet.results.planes import PLANES, slice_labels
+from genunet.results.planes import AXIAL, slice_labels
 from genunet.results.preview import COLORS
 
 COLUMNS = 5
@@ -29,7 +29,6 @@ GROUND, INK, DIM = "#0e1116", "#d3dae3", "#8c98a7"
 FILL = ListedColormap(
     [(*np.divide(COLORS.get(t, (0, 0, 0)), 255), 0.35 * (t in COLORS)) for t in Tissue]
 )
-AXIAL = PLANES[0]
 FOOTER = "Hollow points: outline not confirmed. For research; not a medical device."
 
 

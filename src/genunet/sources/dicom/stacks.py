@@ -1,7 +1,6 @@
 """Sorting a series' slices into stacks, and placing each stack in the world by its positions."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from genunet.errors import InputError
 from genunet.imaging.volume import Grid
 from genunet.sources.dicom.headers import Header, Slice
+from genunet.sources.grouping import grouped
 from genunet.sources.volume_checks import checked_shape
 
 MIN_SLICES = 4
@@ -37,7 +37,7 @@ def stacks_of(series: list[Slice]) -> list[Stack]:
             return [Stack(series, fault=fault)]
     unique = {(s.uid, s.frame, s.position, _kind(s)): s for s in reversed(series) if not s.fault}
     slices = list(unique.values())[::-1]
-    whole, kinds = _by_plane(slices), _grouped(slices, _kind)
+    whole, kinds = _by_plane(slices), grouped(slices, _kind)
     if len(kinds) == 1 or not whole[0].fault:
         return whole
     parts = [stack for kind in kinds for stack in _by_plane(kind)]
@@ -49,20 +49,13 @@ def _kind(one: Slice) -> Hashable:
     return one.header.number, round(made.echo_ms), round(made.inversion_ms, -1), made.image_type
 
 
-def _grouped(slices: list[Slice], key: Callable[[Slice], Hashable]) -> list[list[Slice]]:
-    groups = defaultdict(list)
-    for one in slices:
-        groups[key(one)].append(one)
-    return list(groups.values())
-
-
 def _by_plane(slices: list[Slice]) -> list[Stack]:
     if not all(s.position and s.header.orientation and s.header.spacing for s in slices):
         fault = "its slices lack a position, orientation or pixel spacing"
         return [
             Stack(slices, fault=fault, role="pictures" if len(slices) < MIN_SLICES else "volume")
         ]
-    commonest = max(_grouped(slices, lambda s: s.header.orientation), key=len)
+    commonest = max(grouped(slices, lambda s: s.header.orientation), key=len)
     usual = commonest[len(commonest) // 2].header
     fits = {header: _same_plane(header, usual) for header in {s.header for s in slices}}
     main = [s for s in slices if fits[s.header]]
@@ -94,7 +87,7 @@ def _by_copy(slices: list[Slice]) -> list[Stack]:
     """Folders may each hold the whole series under one UID; they are rivals, never mixed."""
     whole = _placed(slices)
     if whole.fault and len({s.position for s in slices}) < len(slices):
-        folders = _grouped(slices, lambda s: s.path.replace("\\", "/").rpartition("/")[0])
+        folders = grouped(slices, lambda s: s.path.replace("\\", "/").rpartition("/")[0])
         if not any(stack.fault for stack in map(_placed, folders)):
             return [_placed(folder) for folder in folders]
     return [whole]

@@ -14,12 +14,10 @@ from genunet.imaging.resampling import resample
 from genunet.imaging.volume import Volume, Voxels
 from genunet.pipeline.blas import one_blas_thread
 from genunet.preprocessing.prepare import prepare
-from genunet.results.planes import PLANES
+from genunet.results.planes import AXIAL
 from genunet.sources.exam_files import ExamFiles
 from genunet.sources.label_files import LabelFile, label_files
 from genunet.training.cases import Case
-
-AXIAL = PLANES[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,7 @@ def _header(path: Path, header: Any) -> dict[str, Any]:
     match header:
         case {"format": kind, "format_version": int(version)} if kind == FORMAT:
             if version > VERSION:
-                raise LaterFormatError(f"{path} was written by a later genunet; upgrade to read it")
+                raise LaterFormatError.of(path)
             return header
     raise damaged(path)
 

@@ -111,7 +111,7 @@ def _migrations(path: Path, header: dict[str, Any]) -> list[str]:
     if not isinstance(migrations, list) or (known and not migrations):
         raise archive.damaged(path)
     if not set(map(str, migrations)) <= known:
-        raise LaterFormatError(f"{path} was written by a later genunet; upgrade to read it")
+        raise LaterFormatError.of(path)
     return migrations
 
 

@@ -13,6 +13,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from genunet.errors import InputError
 from genunet.imaging.labels import LabelScheme, Tissue, tissues_for
+from genunet.imaging.resampling import aligned_box
 from genunet.imaging.volume import Grid, Volume, cut
 from genunet.sources.label_files import label_files
 from genunet.sources.segments import Segmentation, read_segmentation
@@ -120,9 +121,7 @@ def _read(file: UploadedFile, scheme: LabelScheme | None) -> tuple[Segmentation,
 def _placed(labels: Volume, grid: Grid) -> Volume:
     """A cropped or padded box is put in its place. Nothing is resampled and no header is copied."""
     labels = turned_to(grid, labels)
-    corner = np.rint(labels.grid.to_indices(grid.affine[:3, 3])).astype(int).tolist()
-    box = tuple(slice(start, start + n) for start, n in zip(corner, grid.shape, strict=True))
-    if not labels.grid.crop(box).matches(grid):
+    if not (box := aligned_box(labels.grid, grid)):
         raise InputError(
             "this mask lies on another grid than the exam's; edit the NIfTI file from this page"
         )
