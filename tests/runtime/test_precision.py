@@ -10,6 +10,7 @@ from phantoms import write_case
 import genunet
 from genunet.errors import UsageError
 from genunet.evaluation.overlap import dice
+from genunet.imaging.exam import Sequence
 from genunet.imaging.labels import Region
 from genunet.runtime.cpu import X86
 from genunet.runtime.model_folder import ModelFolder
@@ -46,6 +47,18 @@ def test_a_processor_without_vnni_gets_the_same_outline_in_int8(tmp_path, real_f
     found = read_volume(result / "labels.nii.gz").volume.voxels
     exact = genunet.segment(real_folder, device="cpu", precision="fp32").labels.voxels
     assert min(dice(region.mask(found), region.mask(exact)) for region in Region) > 0.98
+
+
+@needs_x86
+@pytest.mark.parametrize(("asked", "incomplete"), [("auto", "fp32"), ("int8", "int8")])
+def test_an_incomplete_exam_runs_in_int8_only_on_request(monkeypatch, asked, incomplete):
+    among = Precision.among
+    monkeypatch.setattr(
+        Precision, "among", lambda own, bf16, int8: among(own, bf16=False, int8=int8)
+    )
+    segmenter = genunet.Segmenter(device="cpu", precision=asked)
+    for sequences, precision in ((list(Sequence), "int8"), (list(Sequence)[1:], incomplete)):
+        assert segmenter.provenance(sequences, ())["model"]["runtime"] == f"openvino {precision}"
 
 
 def test_an_answer_outlives_the_next_one():

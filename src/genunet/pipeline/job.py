@@ -62,7 +62,7 @@ def run_job(job: Job) -> Outcome:
     try:
         if job.folder.exists():
             # Asked first, since a model that cannot load must not cost the earlier result.
-            provenance = segmenter.provenance(job.extras)
+            provenance = segmenter.provenance(exam.sequences, job.extras)
             earlier, inputs = result_folder.read_summary(job.folder), _inputs(job.exam)
             if earlier and inputs and _still_true(job, earlier, provenance | {"inputs": inputs}):
                 return Outcome(name, earlier, unchanged=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -50,14 +51,20 @@ class Segmenter:
         self.model, self.trust_names = ModelFolder.open(model), trust_names
         self.form, self.form_reason = choose_form(self.model, prune)
         self._one_at_a_time = threading.Lock()  # a pass uses every core
-        arithmetic = Precision.named(precision)
+        self._precision = Precision.named(precision)
+        self._open = cache(partial(open_runtime, self.model, self.form, device))
         loader = ThreadPoolExecutor(1)  # the first exam is read meanwhile
-        self._loading = loader.submit(open_runtime, self.model, self.form, device, arithmetic)
+        self._loading = loader.submit(self._open, self._precision)
         loader.shutdown(wait=False)
 
     @property
     def runtime(self) -> Runtime:
         return self._loading.result()
+
+    def runtime_for(self, sequences: Collection[Sequence]) -> Runtime:
+        """With a sequence missing int8 costs too much Dice, so it has to be asked for."""
+        unasked = self.runtime.precision is Precision.INT8 and self._precision is Precision.AUTO
+        return self._open(Precision.FP32) if unasked and _any_missing(sequences) else self.runtime
 
     def segment(
         self, path: PathLike | None = None, *, save: Iterable[str] = (), **files: PathLike | None
@@ -80,11 +87,12 @@ class Segmenter:
             volumes |= extra.probability_maps(found, prepared)
         if Extra.UNCERTAINTY in extras:
             volumes[Extra.UNCERTAINTY.value] = self.uncertainty(prepared, found)
+        provenance = self.provenance(prepared.sequences, extras)
         result = replace(
             describe(files.name, prepared, found),
             extra_volumes=volumes,
             transforms=prepared.transforms if Extra.TRANSFORMS in extras else {},
-            provenance={"inputs": inputs, "source_id": files.source_id, **self.provenance(extras)},
+            provenance={"inputs": inputs, "source_id": files.source_id, **provenance},
             source_folder=files.folder,
         )
         return with_dicom(result, files) if files.is_dicom else result
@@ -110,17 +118,19 @@ class Segmenter:
         """Of an outline from `predict`, whose passes are not made again."""
         maps = found.probabilities
         assert maps is not None
-        if _is_complete(prepared):
+        if not _any_missing(prepared.sequences):
             maps = self._over_flips(Volume(maps.voxels.copy("F"), maps.affine), prepared)
         return extra.uncertainty_map(maps, prepared, found.regions)
 
-    def provenance(self, extras: Collection[Extra]) -> dict[str, Any]:
+    def provenance(
+        self, sequences: Collection[Sequence], extras: Collection[Extra]
+    ) -> dict[str, Any]:
         """All that a result depends on, besides its inputs."""
         return {
             "model": {
                 "sha256": self.model.sha256,
                 "form": self.form.value,
-                "runtime": self.runtime.name,
+                "runtime": self.runtime_for(sequences).name,
                 "brain_extractor_sha256": brain_model.bundled().sha256,
             },
             "options": {"trust_names": self.trust_names, "save": sorted(map(str, extras))},
@@ -137,21 +147,22 @@ class Segmenter:
 
     def _probabilities(self, prepared: Prepared) -> Volume:
         with self._one_at_a_time:
-            maps = self.runtime.predict(prepared.image.voxels.T)
+            maps = self.runtime_for(prepared.sequences).predict(prepared.image.voxels.T)
         plain = Volume(maps.T, prepared.image.affine)
         # With a sequence missing the model is less steady, and averaging is worth its time.
-        return plain if _is_complete(prepared) else self._over_flips(plain, prepared)
+        return self._over_flips(plain, prepared) if _any_missing(prepared.sequences) else plain
 
     def _over_flips(self, plain: Volume, prepared: Prepared) -> Volume:
         """In place."""
         if self.model.serves_mirrored:
+            predict = self.runtime_for(prepared.sequences).predict
             with self._one_at_a_time:
-                average_over_flips(plain.voxels.T, self.runtime.predict, prepared.image.voxels.T)
+                average_over_flips(plain.voxels.T, predict, prepared.image.voxels.T)
         return plain
 
 
-def _is_complete(prepared: Prepared) -> bool:
-    return len(prepared.sequences) == len(Sequence)
+def _any_missing(sequences: Collection[Sequence]) -> bool:
+    return len(sequences) < len(Sequence)
 
 
 def segment(

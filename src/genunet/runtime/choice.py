@@ -19,6 +19,7 @@ DEVICES = ("auto", "cpu", "cuda")
 
 class Runtime(Protocol):
     name: str
+    precision: Precision
 
     def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
         """(sequence, slice, row, column) to (tissue, slice, row, column)."""

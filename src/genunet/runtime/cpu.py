@@ -34,7 +34,7 @@ class CpuRuntime:
         core, graph = read_graph(file, output)
         bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         precision = precision.among(bf16=bf16, int8=X86 and bool(steps))
-        self.name = f"openvino {precision}"
+        self.precision, self.name = precision, f"openvino {precision}"
         if steps and precision is Precision.INT8:
             quantize(graph, steps)
         options = {

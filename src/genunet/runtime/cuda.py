@@ -19,14 +19,14 @@ class CudaRuntime:
         self.network.to("cuda", memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         precision = precision.among(bf16=bf16, int8=False)
-        self.bf16, self.name = precision is Precision.BF16, f"cuda {precision}"
+        self.precision, self.name = precision, f"cuda {precision}"
 
     @staticmethod
     def usable() -> bool:
         return torch.cuda.is_available()
 
     def predict(self, image: NDArray[np.float32]) -> NDArray[np.float32]:
-        return predict_with_torch(self.network, self.form, image, self.bf16)
+        return predict_with_torch(self.network, self.form, image, self.precision is Precision.BF16)
 
 
 def load_network(model: ModelFolder) -> Network:

@@ -42,7 +42,7 @@ def segment_study(
         for name, content in contents.items():
             files.put(study, name, content)
         study.confidence, study.warnings = confidence, list(map(reworded, warnings))
-        study.provenance = segmenter.provenance(()) | {"quality": quality}
+        study.provenance = segmenter.provenance(prepared.sequences, ()) | {"quality": quality}
         study.save(update_fields=["confidence", "warnings", "provenance"])
         mask.store(study, None, 0)
 
