@@ -222,3 +222,19 @@ def test_neither_the_order_given_nor_a_later_visit_changes_a_finding(lesions, ra
     assert as_json(compare(random.sample(visits, len(visits))))["visits"] == found
     assert as_json(compare(visits[:-1]))["visits"] == found[:-1]
     assert categories(series(lesions[0], lesions[0])) == [SD]
+
+
+@pytest.mark.parametrize("enhancing", [[], [(13, 6, 0.15)]])
+def test_a_trace_of_enhancement_does_not_hide_a_growing_tumor(enhancing):
+    visits = [visit(0, enhancing, [(40, 30)]), visit(90, [], [(60, 45)])]
+    assert categories(visits) == [PD]
+
+
+def test_no_category_rests_on_a_guess_of_the_disease():
+    rim = [(25, 6, 1.2)]
+    visits = [visit(0, rim, [(40, 30)]), visit(60, rim, [(41, 30)]), visit(120, rim, [(60, 45)])]
+    assert categories(visits) == [SD, None]
+    assert "Choose enhancing or non-enhancing" in last_text(visits)
+    assert categories(visits, disease=Disease.ENHANCING) == [SD, SD]
+    assert categories(visits, disease=Disease.NON_ENHANCING) == [SD, PD]
+    assert categories([visits[0], visit(60, [(32, 20)], [(60, 45)])]) == [PD]

@@ -13,6 +13,8 @@ from genunet.measurement.change.survey import Disease
 from genunet.measurement.change.tracks import Track, Tracker, covers, places_mm
 from genunet.measurement.change.visits import IN_PLACE, Registration, Visit
 
+TRACE_ML = 0.5  # less enhancement than this may be vessels, and does not tell the kind of disease
+
 ASSUMED_BASELINE = (
     "No baseline was chosen, so it is the first visit. Normally it is the first after radiotherapy."
 )
@@ -22,10 +24,14 @@ ASSUMED_DISEASE = {
         "non-enhancing disease."
     ),
     Disease.NON_ENHANCING: (
-        "Nothing enhances at the baseline, so the tumor is taken as non-enhancing. If it enhanced "
-        "before surgery, choose enhancing disease."
+        f"Under {TRACE_ML} mL enhances at the baseline, so the tumor is taken as non-enhancing. "
+        "If it enhanced before surgery, choose enhancing disease."
     ),
 }
+KIND_DECIDES = (
+    "Nothing measurable enhances at the baseline and the whole tumor has grown, so the category "
+    "depends on the kind of disease. Choose enhancing or non-enhancing."
+)
 
 
 @dataclass(eq=False)
@@ -75,22 +81,25 @@ def compare_visits(
     rows = [Row(visit, None) for visit in visits]
     for row in (row for row in rows if first.survey and row.visit.survey):
         row.registration = IN_PLACE if row.visit is first else register(first, row.visit)
-    comparison = Comparison(rows, rows[start], disease or _likely_disease(rows[: start + 1]))
+    is_open = not disease and _may_be_non_enhancing(visits[: start + 1])
+    faint = is_open and (first.volume_ml(Region.ENHANCING) or 0) < TRACE_ML
+    likely = Disease.NON_ENHANCING if faint else Disease.ENHANCING
+    comparison = Comparison(rows, rows[start], disease or likely)
     assumed = [] if baseline else [ASSUMED_BASELINE]
     if not disease and not _is_measurable(first, Disease.ENHANCING):
         assumed.append(ASSUMED_DISEASE[comparison.disease])
-    _Series(comparison, assumed).follow()
+    _Series(comparison, assumed, is_open).follow()
     return comparison
 
 
-def _likely_disease(until_baseline: list[Row]) -> Disease:
-    """Non-enhancing only where a T1ce shows so, and the tumor did not enhance before."""
-    baseline = until_baseline[-1].visit
-    enhancing = baseline.burden(Disease.ENHANCING)
-    if not enhancing or enhancing.foci or not _is_measurable(baseline, Disease.NON_ENHANCING):
-        return Disease.ENHANCING
-    enhanced = any(_is_measurable(r.visit, Disease.ENHANCING) for r in until_baseline)
-    return Disease.ENHANCING if enhanced else Disease.NON_ENHANCING
+def _may_be_non_enhancing(until_baseline: list[Visit]) -> bool:
+    """Only where a T1ce shows so, and the tumor did not enhance before."""
+    baseline = until_baseline[-1]
+    return (
+        baseline.burden(Disease.ENHANCING) is not None
+        and _is_measurable(baseline, Disease.NON_ENHANCING)
+        and not any(_is_measurable(visit, Disease.ENHANCING) for visit in until_baseline)
+    )
 
 
 def _is_measurable(visit: Visit, disease: Disease) -> bool:
@@ -101,8 +110,8 @@ def _is_measurable(visit: Visit, disease: Disease) -> bool:
 class _Series:
     """Fills in the rows from the baseline on, each from those before it alone."""
 
-    def __init__(self, comparison: Comparison, assumed: list[str]) -> None:
-        self.comparison, self.assumed = comparison, assumed
+    def __init__(self, comparison: Comparison, assumed: list[str], kind_is_open: bool) -> None:
+        self.comparison, self.assumed, self.kind_is_open = comparison, assumed, kind_is_open
         self.disease, self.baseline = comparison.disease, comparison.baseline.visit
         self.trackers = [Tracker(self.disease)]
         if self.disease is Disease.NON_ENHANCING and self.baseline.burden(Disease.ENHANCING):
@@ -169,6 +178,9 @@ class _Series:
         if lack:
             return Assessment(Category.NOT_EVALUABLE, [lack])
         reading = Reading(self.disease, self.baseline, row.visit, row.tracks or [])
+        in_doubt = self.kind_is_open and self._uncounted_growth(row)
+        if in_doubt and reading.category is not Category.PROGRESSIVE:
+            return Assessment(reasons=[KIND_DECIDES])
         earlier = [r.assessment for r in rows if r.assessment]
         return assess(reading, earlier, [*self._cautions(rows), *self.assumed])
 
@@ -185,13 +197,17 @@ class _Series:
     def _cautions(self, rows: list[Row]) -> Iterator[str]:
         if skipped := [row.visit.day for row in rows if row not in self.counted]:
             yield f"Not evaluable, and so not counted toward the nadir: {listed(skipped)}."
-        whole = rows[-1].volumes.get(Region.WHOLE_TUMOR)
-        grew = whole and whole.from_nadir.reaches(VOLUME.progression)
-        if whole and grew and self.disease is Disease.ENHANCING:
+        if whole := self._uncounted_growth(rows[-1]):
             yield (
                 f"The whole tumor with its edema is {whole.from_nadir} against "
                 f"{whole.from_nadir.since.day}. The category counts only enhancing disease."
             )
+
+    def _uncounted_growth(self, row: Row) -> Course | None:
+        """The whole tumor's course, if it would be progression of a non-enhancing disease."""
+        whole = row.volumes.get(Region.WHOLE_TUMOR)
+        grew = whole and whole.from_nadir.reaches(VOLUME.progression)
+        return whole if grew and self.disease is Disease.ENHANCING else None
 
 
 def poor_fits(rows: Iterable[Row]) -> list[str]:
