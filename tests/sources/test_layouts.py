@@ -210,3 +210,22 @@ def test_nifti_trees_need_no_other_reader(tmp_path):
         "print(len(find_exams([pathlib.Path(sys.argv[1])])[0].read().volumes))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path]).strip() == b"4"
+
+
+@pytest.mark.parametrize("ends", [ALL, ALL[1:], ["t1ce", "flair"], ["T1", "T1c", "T2", "T2_FLAIR"]])
+@pytest.mark.parametrize("folders", [True, False])
+def test_visits_named_t1_and_t2_are_no_sequences(tmp_path, ends, folders):
+    for case in ("P01_T1", "P01_T2"):
+        write_volumes(tmp_path / (case * folders), *(f"{case}_{end}" for end in [*ends, "seg"]))
+    exams = find_exams([tmp_path])
+    assert [exam.name for exam in exams] == ["P01_T1", "P01_T2"]
+    roles = ALL if len(ends) == len(ALL) else ends
+    for exam in exams:
+        stems = {role: file.path.name.split(".")[0] for role, file in exam.sequences.items()}
+        assert stems == {role: f"{exam.name}_{end}" for role, end in zip(roles, ends, strict=True)}
+        assert [path.name.split(".")[0] for path in exam.labels] == [f"{exam.name}_seg"]
+
+
+def test_a_t1_flair_beside_a_t2_flair_is_a_t1(tmp_path):
+    write_volumes(tmp_path, "P01_T1_FLAIR", "P01_T1_FLAIR_post", "P01_T2_FLAIR", "P01_T2")
+    assert list(found(tmp_path).values()) == [" ".join(ALL)]

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from genunet.errors import InputError
+from genunet.imaging.exam import Sequence
 from genunet.sources.acquisition import acquisition_from
 from genunet.sources.brain_masks import with_brain_mask
 from genunet.sources.choice import ADVICE, choose
@@ -17,7 +18,7 @@ from genunet.sources.names import is_visit, parse_name
 from genunet.sources.owners import Group, group_by_owner
 from genunet.sources.recognition import recognize
 from genunet.sources.volume_files import image_stem, read_grid, stem_of
-from genunet.sources.volume_names import BIDS_NAME, VolumeName
+from genunet.sources.volume_names import BIDS_NAME, VolumeName, with_timepoints
 from genunet.sources.walk import Folder, read_json
 from genunet.sources.words import Words, is_known, weighting_named, words_of
 
@@ -86,7 +87,7 @@ def _joined(file: VolumeName, folder: str) -> str:
 
 
 def _folder_exams(folder: Path, files: list[VolumeName], is_partial: bool) -> list[Finding]:
-    groups, rest = group_by_owner(files)
+    groups, rest = group_by_owner(with_timepoints(files))
     names = _names(folder, groups, by_case=len(groups) > 1 or is_partial)
     findings = [_exam(exam_at(folder, name), g) for name, g in zip(names, groups, strict=True)]
     if rest:
@@ -104,7 +105,9 @@ def _folder_exams(folder: Path, files: list[VolumeName], is_partial: bool) -> li
 def _names(folder: Path, groups: list[Group], by_case: bool) -> list[str]:
     """Empty where the folder's own name serves."""
     names, seen = [], Counter[str]()
-    for first in (group.scans[0] for group in groups):
+    for group in groups:
+        # In a FLAIR's name, a visit called T2 would read as part of the sequence's.
+        first = min(group.scans, key=lambda f: f.has_timepoint and f.sequence is Sequence.FLAIR)
         bids, named = BIDS_NAME.fullmatch(first.stem), parse_name(first.stem)
         if bids and (by_case or folder.name == "anat"):
             names.append(bids[1])

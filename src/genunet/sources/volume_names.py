@@ -1,7 +1,8 @@
 """A volume file's name, taken apart into whose scan it is and which scan."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,20 @@ class VolumeName:
     path: Path
     stem: str
     sidecar: dict[str, Any]
+    timepoint_place: int | None = None  # of a "T1" or "T2" that counts visits
 
     @cached_property
     def words(self) -> Words:
+        words, place = self._plain_words(), self.timepoint_place
+        if place is None:
+            return words
+        return (*words[:place], f"tp{words[place][1]}", *words[place + 1 :])
+
+    @property
+    def has_timepoint(self) -> bool:
+        return self.timepoint_place is not None
+
+    def _plain_words(self) -> Words:
         if bids := BIDS_NAME.fullmatch(self.stem):
             kept = re.findall(r"_(?:(?:acq|part|desc)-|(?=ce-))([^_]+)", bids[2])
             return words_of(bids[1]) + words_of(" ".join([*kept, bids[3]]))
@@ -128,6 +140,34 @@ class VolumeName:
         who = [text_of(self.sidecar.get(key)) for key in _SIDECAR_IDENTITY]
         who.append(text_of(self.sidecar.get("AcquisitionDateTime"))[:10] * (not who[-1]))
         return ("#" + code_of(*who, length=12),) if any(who) else ()
+
+
+def with_timepoints(files: list[VolumeName]) -> list[VolumeName]:
+    """The "T1" that P1_T1_t2 and P1_T1_flair share is a visit, so the second is no T1 FLAIR."""
+    following = defaultdict(set)
+    for file in files:
+        if start := _up_to_timepoint(file):
+            following[start].add(weighting_named(file.words[len(start) :]))
+    visits = {
+        start
+        for start, named in following.items()
+        if len(named - {None}) > 1 and (start[-1] == "t1" or Sequence.T1 in named)
+    }
+    return [
+        replace(f, timepoint_place=len(start) - 1)
+        if (start := _up_to_timepoint(f)) in visits
+        else f
+        for f in files
+    ]
+
+
+def _up_to_timepoint(file: VolumeName) -> Words:
+    """The words up to a "T1" or "T2", if the rest of the name says by itself what the file is."""
+    places = weighting_places(file.words)
+    if not places or file.words[places[0]] not in ("t1", "t2"):
+        return ()
+    rest_says = places[0] + 1 in places or file.is_labels or file.is_brain_mask
+    return file.words[: places[0] + 1] if rest_says else ()
 
 
 @lru_cache(maxsize=4096)
