@@ -159,7 +159,16 @@ def test_results_of_different_models_are_told_apart(tmp_path, other):
     evaluation = evaluate(tmp_path / "out", tmp_path / "ref")
     is_mixed = bool(other.keys() - {"runtime"})
     assert ("2 models mixed" in evaluation.headline) == is_mixed
-    assert ["aaaaaaaaaaaa full made a, c;" in w for w in evaluation.warnings] == [True] * is_mixed
+    told = "aaaaaaaaaaaa full made a, c;" if is_mixed else "cpu made a, c; cuda made b"
+    assert [told in warning for warning in evaluation.warnings] == [True] * bool(other)
+
+
+def test_a_distances_interval_ends_at_its_worst_value():
+    reference = Volume(tumor(), np.eye(4))
+    cases = [score_labels(tumor() * (n == 0), reference) for n in range(8)]
+    scores = summarize(cases).regions["whole_tumor"]
+    assert scores["hd95_mm"].mean_interval[1] == 373.13
+    assert scores["lesion_hd95_mm"].mean_interval[1] == 374
 
 
 def test_intervals_stay_in_a_scores_range_and_need_six_cases():

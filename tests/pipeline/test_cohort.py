@@ -214,3 +214,14 @@ def test_losing_the_cluster_costs_no_result(cohort):
         )
     assert table(out)["slow"]["status"] == "failed"
     assert redone(genunet.segment_cohort([scans / name for name in "abc"], out)) == []
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_refused_call_leaves_the_table_as_it_was(cohort, count):
+    scans, out = cohort
+    genunet.segment_cohort(scans / "a", out, device="cpu", precision="fp32")
+    assert table(out)["a"]["runtime"] == "openvino fp32"
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    with pytest.raises(genunet.UsageError, match="int8 needs"):
+        genunet.segment_cohort(scans, out, prune="L1", precision="int8", workers=count)
+    assert before == {path: path.read_bytes() for path in out.rglob("*.*")}

@@ -33,7 +33,7 @@ def test_auto_takes_the_first_on_offer(bf16, int8, chosen):
 def test_what_is_not_on_offer_is_refused_and_not_replaced():
     with pytest.raises(UsageError, match="choose one of auto, bf16, int8, fp32"):
         genunet.Segmenter(precision="fp16")
-    with pytest.raises(UsageError, match=r"cannot run in int8.*fp32"):
+    with pytest.raises(UsageError, match=r"int8 needs.*default form.*fp32"):
         _ = genunet.Segmenter(prune="L3", device="cpu", precision="int8").runtime
 
 

@@ -32,7 +32,9 @@ def probabilities(*blobs):
     [
         (2, Tissue.EDEMA, 0.99, False),
         (2, Tissue.ENHANCING, 0.99, False),
-        (4, Tissue.ENHANCING, 0.6, True),
+        (4, Tissue.ENHANCING, 0.6, False),
+        (4, Tissue.ENHANCING, 0.95, True),
+        (7, Tissue.ENHANCING, 0.6, True),
         (7, Tissue.EDEMA, 0.55, False),
         (7, Tissue.EDEMA, 0.95, True),
         (10, Tissue.EDEMA, 0.55, True),

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from genunet.cli.console import complain, progress, say
-from genunet.cli.options import Device, DeviceOption, Model, TrustNames
+from genunet.cli.options import Device, DeviceOption, Model, PrecisionOption, TrustNames
 from genunet.errors import UsageError
 
 NOTHING = "-"
@@ -40,6 +40,7 @@ def compare(
     model: Model = None,
     trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Compare a patient's visits: matched lesions, change, and the RANO imaging category."""
     from rich.console import Console
@@ -62,6 +63,7 @@ def compare(
         labels=labels,
         model=model,
         device=device,
+        precision=precision,
         trust_names=trust_names,
         progress=progress,
     )

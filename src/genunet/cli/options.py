@@ -27,3 +27,6 @@ CaseLabels = Annotated[
 DeviceOption = Annotated[
     Device, typer.Option(case_sensitive=False, help="auto takes CUDA where it is usable.")
 ]
+PrecisionOption = Annotated[
+    str, typer.Option(metavar="KIND", help="bf16, int8 or fp32; auto takes the first on offer.")
+]

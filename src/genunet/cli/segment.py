@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from genunet.cli.console import complain, progress, say
-from genunet.cli.options import Device, DeviceOption, Model, TrustNames
+from genunet.cli.options import Device, DeviceOption, Model, PrecisionOption, TrustNames
 from genunet.errors import UsageError
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ def segment(
     ] = None,
     trust_names: TrustNames = False,
     device: DeviceOption = Device.AUTO,
-    precision: Annotated[
-        str, typer.Option(metavar="KIND", help="bf16, int8 or fp32; auto takes the first on offer.")
-    ] = "auto",
+    precision: PrecisionOption = "auto",
     workers: Annotated[
         int | None, typer.Option(min=0, max=256, help="Worker processes; 0 uses none.")
     ] = None,

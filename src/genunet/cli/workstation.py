@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from genunet.cli.console import say
-from genunet.cli.options import Model
+from genunet.cli.options import Model, PrecisionOption
 from genunet.errors import UsageError
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def serve(
         bool, typer.Option("--demo", help="A separate workstation with a synthetic patient.")
     ] = False,
     model: Model = None,
+    precision: PrecisionOption = "auto",
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen; beyond loopback needs --proxy.")
     ] = "127.0.0.1",
@@ -55,6 +56,7 @@ def serve(
 ) -> None:
     """Run the workstation: patients, viewer, corrections, follow-up and reports."""
     from genunet.runtime.model_folder import ModelFolder
+    from genunet.runtime.precision import Precision
     from genunet.workstation.server import serving
     from genunet.workstation.site import Site
 
@@ -62,8 +64,13 @@ def serve(
         raise UsageError("--demo keeps its synthetic patient apart, so it takes no --database")
     folder = _folder(data, "demo" if demo else "workstation")
     url = None if demo else _url(folder, database)
-    site = Site(folder, url, port, model and model.expanduser().resolve(), host.strip("[]"), proxy)
-    ModelFolder.open(site.model)  # a wrong one is told now, not by every exam
+    model = model and model.expanduser().resolve()
+    site = Site(folder, url, port, model, host.strip("[]"), proxy, precision)
+    opened = ModelFolder.open(model)  # a wrong one is told now, not by every exam
+    if (asked := Precision.named(precision)) not in (Precision.AUTO, Precision.FP32):
+        from genunet.runtime.choice import open_runtime
+
+        open_runtime(opened, opened.form, precision=asked)
     peer = _proxy_address(proxy, proxy_address)
     serving.serve(site, say, demo=demo, browser=browser, proxy_address=peer)
 

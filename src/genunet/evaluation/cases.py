@@ -26,6 +26,7 @@ class Case:
     name: str
     prediction: Path | None
     model: str | None  # where `segment` made the prediction
+    runtime: str | None  # likewise
     reference: Path
     groups: Mapping[str, str]  # by column
     status: Status
@@ -40,8 +41,9 @@ def score_case(
     references: MaskReader,
     tolerance_mm: float,
 ) -> Case:
-    path, model = (pair.prediction.path, pair.prediction.model) if pair.prediction else (None, None)
-    case = partial(Case, pair.name, path, model, pair.reference.path, groups)
+    mask = pair.prediction
+    path, model, runtime = (mask.path, mask.model, mask.runtime) if mask else (None, None, None)
+    case = partial(Case, pair.name, path, model, runtime, pair.reference.path, groups)
     try:
         reference = references.read(pair.reference).canonical()
     except (InputError, MemoryError) as error:

@@ -20,6 +20,8 @@ from genunet.progress import Progress, no_progress
 
 MOST_DEFAULT_WORKERS = 8  # each holds a case in memory
 
+MIXED = {"model": "so the summary fits none", "runtime": "whose outlines differ a little"}
+
 
 def evaluate(
     predictions: str | Path,
@@ -67,7 +69,7 @@ def evaluate(
         summary=summarize(scores),
         groups={column: _by_group(cases, column) for column in grouping.columns},
         without_reference=without_reference,
-        warnings=[*grouping.warnings, *_mixed_models(cases)],
+        warnings=[*grouping.warnings, *(w for maker in MIXED for w in _mixed(cases, maker))],
         tolerance_mm=tolerance_mm,
     )
 
@@ -79,15 +81,15 @@ def _check_numbers(tolerance_mm: float, workers: int | None) -> None:
         raise UsageError(f"there must be at least one worker, not {workers}")
 
 
-def _mixed_models(cases: list[Case]) -> list[str]:
+def _mixed(cases: list[Case], maker: str) -> list[str]:
     made = defaultdict(list)
     for case in cases:
-        if case.model:
-            made[case.model].append(case.name)
+        if name := getattr(case, maker):
+            made[name].append(case.name)
     if len(made) < 2:
         return []
     shares = "; ".join(f"{model} made {some_of(names)}" for model, names in made.items())
-    return [f"the predictions come from {len(made)} models, so the summary fits none: {shares}"]
+    return [f"the predictions come from {len(made)} {maker}s, {MIXED[maker]}: {shares}"]
 
 
 def _by_group(cases: list[Case], column: str) -> dict[str, Summary]:

@@ -77,6 +77,7 @@ def _case_columns(evaluation: Evaluation) -> list[str]:
         *(f"{region}_{field.name}" for field in fields(RegionScores) for region in Region),
         *(f"paper_{field.name}" for field in fields(PaperScores)),
         "model",
+        "runtime",
         "note",
     ]
 
@@ -91,6 +92,7 @@ def _case_row(case: Case) -> dict[str, Any]:
         "case": case.name,
         "status": case.status,
         "model": case.model,
+        "runtime": case.runtime,
         "note": case.note,
     } | cells
 

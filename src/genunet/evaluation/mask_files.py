@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from genunet.errors import InputError, UsageError
@@ -27,6 +28,7 @@ class MaskFile:
     scheme: LabelScheme | None = None  # where `segment` recorded it
     problem: str | None = None  # why it cannot be read, where that is known unopened
     model: str | None = None  # that made it, where `segment` recorded it
+    runtime: str | None = None  # likewise, with its precision
 
 
 def find_masks(path: Path, beside: Path) -> list[MaskFile]:
@@ -66,16 +68,17 @@ def _result_masks(folder: Path, files: list[Path]) -> list[MaskFile] | None:
     """The labels in a folder that `segment` wrote; None for any other folder."""
     if (scheme := stored_scheme(folder)) is None:
         return None
-    model = _model_of(folder)
-    return [MaskFile(f, folder, scheme=scheme, model=model) for f in files if f.name == LABELS]
+    model, runtime = _maker_of(folder)
+    mask = partial(MaskFile, place=folder, scheme=scheme, model=model, runtime=runtime)
+    return [mask(file) for file in files if file.name == LABELS]
 
 
-def _model_of(folder: Path) -> str | None:
+def _maker_of(folder: Path) -> tuple[str | None, str | None]:
     """A pruned form of the same weights scores otherwise, so it counts as another model."""
     match read_summary(folder):
-        case {"model": {"sha256": str(digest), "form": str(form)}}:
-            return f"{digest[:SHOWN_DIGITS]} {form}"
-    return None
+        case {"model": {"sha256": str(digest), "form": str(form), "runtime": str(runtime)}}:
+            return f"{digest[:SHOWN_DIGITS]} {form}", runtime
+    return None, None
 
 
 def _exam_masks(root: Path) -> dict[Path, MaskFile]:

@@ -1,13 +1,12 @@
 """Means, medians, intervals and counts over cases."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from genunet.evaluation.conventions import LEAST_CASES, PAPER_SCORES, REGION_SCORES
+from genunet.evaluation.conventions import LEAST_CASES, PAPER_SCORES, REGION_SCORES, WORST_MM
 from genunet.evaluation.intervals import around, margins_of_mean, median_interval
 from genunet.evaluation.scores import Outcome, RegionScores, Scores
 from genunet.imaging.labels import Region
@@ -60,7 +59,7 @@ def _estimate(rows: Sequence[object], key: str) -> Estimate:
     if len(values) < LEAST_CASES:
         return Estimate(mean, median, None, None)
     low, high = around(mean, margins_of_mean(values))
-    most = math.inf if key.endswith("_mm") else 1.0
+    most = max(WORST_MM.get(key, 1.0), float(values.max()))  # a grid may be larger than BraTS's
     return Estimate(mean, median, (max(low, 0.0), min(high, most)), median_interval(values))
 
 

@@ -1,14 +1,14 @@
 """Many exams into one folder. A bad exam stops no other, and a rerun redoes only what changed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, as_completed
+from concurrent.futures import CancelledError, Executor, Future, as_completed, wait
 from pathlib import Path
 
 from genunet.errors import GenunetError, LaterFormatError, UsageError, cause_of
 from genunet.files import make_output_folder
 from genunet.imaging.labels import BRATS_2023, scheme_named
 from genunet.pipeline.extras import extras_named
-from genunet.pipeline.job import Job, Setup, drop_stale_result, run_job
+from genunet.pipeline.job import Job, Setup, drop_stale_result, open_model, run_job
 from genunet.pipeline.segmenter import PathLike
 from genunet.pipeline.workers import default_workers, open_executor
 from genunet.results import folder as result_folder
@@ -61,21 +61,26 @@ def segment_cohort(
     jobs = [Job(exam, out / exam.name, setup, scheme, extras) for exam in found]
     workers = default_workers(len(jobs)) if workers is None else min(workers, len(jobs))
     outcomes: dict[str, Outcome] = {}
-    remove_table(out)
-    (out / PAGE).unlink(missing_ok=True)
+    begun = False
     try:
         with open_executor(workers, scheduler) as executor:
+            if (out / TABLE).exists():
+                _check_setup(executor, setup)
+            remove_table(out)
+            (out / PAGE).unlink(missing_ok=True)
+            begun = True
             running = {executor.submit(run_job, job): job for job in jobs}
             for future in as_completed(running):
                 outcome = _outcome(future, running[future])
                 outcomes[outcome.name] = outcome
                 finished(outcome)
     finally:
-        for exam in found:
-            outcomes.setdefault(exam.name, Outcome(exam.name, error="the run ended before it"))
-        everything = [*outcomes.values(), *_earlier_results(out, outcomes, setup)]
-        write_table(out, everything)
-        write_review_page(out, everything)
+        if begun:
+            for exam in found:
+                outcomes.setdefault(exam.name, Outcome(exam.name, error="the run ended before it"))
+            everything = [*outcomes.values(), *_earlier_results(out, outcomes, setup)]
+            write_table(out, everything)
+            write_review_page(out, everything)
     return [outcomes[exam.name] for exam in found]
 
 
@@ -86,6 +91,13 @@ def _found(given: PathLike | Iterable[PathLike | ExamFiles]) -> list[ExamFiles]:
     if not exams:
         raise UsageError("no exams found; `genunet inspect` shows what was passed over, and why")
     return exams
+
+
+def _check_setup(executor: Executor, setup: Setup) -> None:
+    """Only a worker knows its device. Faults other than the call's are left to the exams."""
+    wait([opening := executor.submit(open_model, setup)])
+    if not opening.cancelled() and isinstance(error := opening.exception(), UsageError):
+        raise error
 
 
 def _outcome(future: Future[Outcome], job: Job) -> Outcome:

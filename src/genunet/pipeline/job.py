@@ -45,6 +45,10 @@ def _load(setup: Setup) -> Segmenter:
     )
 
 
+def open_model(setup: Setup) -> str:
+    return setup.segmenter().runtime.name
+
+
 @dataclass(frozen=True)
 class Job:
     exam: ExamFiles

@@ -186,6 +186,8 @@ def segment(
 def _one_exam(path: PathLike | None, named: dict[str, PathLike | None]) -> ExamFiles:
     if "labels" in named:
         raise UsageError("labels= belongs to Result.save and segment_cohort")
+    for option in named.keys() & {"model", "prune", "device", "precision", "trust_names"}:
+        raise UsageError(f"{option}= belongs to Segmenter(), not to its segment method")
     files = {role: file for role, file in named.items() if file is not None}
     if (path is None) == (not files):
         raise UsageError("give either an exam's path, or its files as t1=, t1ce=, t2= and flair=")

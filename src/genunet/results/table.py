@@ -19,6 +19,7 @@ COLUMNS = [
     "perpendicular_mm",
     "confidence",
     "sequences",
+    "runtime",
     "warnings",
     "error",
 ]
@@ -64,5 +65,6 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "perpendicular_mm": diameters.get("perpendicular_mm"),
         "confidence": summary["confidence"],
         "sequences": " ".join(summary["sequences"]),
+        "runtime": summary["model"].get("runtime"),
         "warnings": " | ".join(summary["warnings"]),
     }

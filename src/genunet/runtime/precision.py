@@ -25,8 +25,11 @@ class Precision(AnyCase):
         if self is Precision.AUTO:
             return offered[0]
         if self not in offered:
-            raise UsageError(
-                f"this model and form cannot run in {self} on this device; "
-                f"choose {' or '.join(offered)}"
-            )
+            raise UsageError(f"{_NEEDS[self]}; choose {' or '.join(offered)}")
         return self
+
+
+_NEEDS = {
+    Precision.BF16: "this device has no bf16",
+    Precision.INT8: "int8 needs an x86 CPU, and a model calibrated for it, in its default form",
+}

@@ -47,8 +47,8 @@ def outline(
     maps = {Region.ENHANCING: enhancing, Region.TUMOR_CORE: core + enhancing}
     maps[Region.WHOLE_TUMOR] = maps[Region.TUMOR_CORE] + edema
     found = _labels(maps, regions)
+    doubtful = _demote(found, maps, regions, grid.voxel_mm3)  # first, lest it save a speck
     removed = remove_specks(found, maps[regions[0]], grid.voxel_mm3)
-    doubtful = _demote(found, maps, regions, grid.voxel_mm3)
     canonical.voxels[target_box] = found
     sure = {region: sureness(maps[region], grid.voxel_mm3) for region in regions}
     return Outline(labels, regions, removed, sure, doubtful_enhancing_mm3=doubtful)

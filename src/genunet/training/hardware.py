@@ -59,7 +59,8 @@ def _convolve(layer: nn.Conv3d | nn.ConvTranspose3d, maps: Tensor) -> Tensor:
 
 
 def describe(device: torch.device, processes: int = 1) -> str:
-    name = f"{platform.machine()} CPU, {torch.get_num_threads()} threads"
+    threads = torch.get_num_threads()
+    name = f"{platform.machine()} CPU, {threads} thread{'s' * (threads > 1)}"
     if device.type == "cuda":
         name = torch.cuda.get_device_name(device)
     return name if processes == 1 else f"{processes} processes, each with {name}"

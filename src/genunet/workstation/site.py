@@ -30,6 +30,7 @@ class Site:
     model: Path | None = None  # by default, the bundled one
     host: str = "127.0.0.1"
     proxy: str | None = None  # the https:// address under which a proxy offers it
+    precision: str = "auto"
 
     def __post_init__(self) -> None:
         if self.proxy and not PROXY.fullmatch(self.proxy):

@@ -15,7 +15,7 @@ from genunet.imaging.exam import Sequence
 from genunet.sources.synthetic import draw_exam
 from genunet.workstation.intake import demo, jobs, worker, working
 from genunet.workstation.models import MaskVersion, Role, State, StoredFile, Study
-from genunet.workstation.site import current_site
+from genunet.workstation.site import Site, current_site
 from genunet.workstation.store.studies import add_study
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
@@ -157,11 +157,11 @@ def test_the_worker_ends_with_a_killed_server(tmp_path):
 
 
 @sqlite_only
-def test_the_demo_shrinks_and_regrows_with_a_new_lesion(queue):
+def test_the_demo_shrinks_and_regrows_with_a_new_lesion(queue, tmp_path):
     patient = demo.add_demo_patient(spacing_mm=2)
     assert demo.add_demo_patient() == patient
     while study := jobs.claim("worker"):
-        working.run(study, None)
+        working.run(study, Site(tmp_path))
     versions = [study.newest_version() for study in patient.studies.order_by("date")]
     first, nadir, last = (version.volumes_ml["enhancing"] for version in versions)
     assert first > 2 * nadir < last

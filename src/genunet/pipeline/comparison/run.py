@@ -59,6 +59,7 @@ def compare(
     labels: str | None = None,
     model: str | Path | None = None,
     device: str = "auto",
+    precision: str = "auto",
     trust_names: bool = False,
     progress: Progress = no_progress,
 ) -> FollowUp:
@@ -67,7 +68,9 @@ def compare(
     found = find_visits([visits] if isinstance(visits, str | Path) else visits)
     start = _baseline_among(found, baseline) if baseline else None
     masks = MaskReader([given.mask for given in found if given.mask], labels, predicted=False)
-    segmenter = cache(partial(Segmenter, model, device=device, trust_names=trust_names))
+    segmenter = cache(
+        partial(Segmenter, model, device=device, precision=precision, trust_names=trust_names)
+    )
     outlined = []
     with progress("Reading visits", len(found)) as advance:
         for given in found:

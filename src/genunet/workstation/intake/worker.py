@@ -56,7 +56,7 @@ def _work(site: "Site", last_status: int) -> None:
     site.configure()
     from genunet.workstation.intake.working import work
 
-    work(site.model, last_status)
+    work(site, last_status)
 
 
 def _give_way() -> None:

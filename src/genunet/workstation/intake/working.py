@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.db import connection
@@ -15,6 +14,7 @@ from genunet.errors import cause_of
 from genunet.pipeline.workers import EXAM_LIMIT_SECONDS
 from genunet.workstation.intake import jobs
 from genunet.workstation.models import Study
+from genunet.workstation.site import Site
 from genunet.workstation.store.database import OUTAGE
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ IDLE_SECONDS = 600
 TOOK_TOO_LONG = 75  # an exit status
 
 
-def work(model: Path | None, last_status: int) -> None:
+def work(site: Site, last_status: int) -> None:
     """Returns when long idle, since only a process's end frees all of a model's memory."""
     worker, last_busy = jobs.worker_name(), time.monotonic()
     while time.monotonic() - last_busy < IDLE_SECONDS:
@@ -35,7 +35,7 @@ def work(model: Path | None, last_status: int) -> None:
                 jobs.count_crash(worker, _cause_of_death(last_status))
                 last_status = 0
             if study := jobs.claim(worker):
-                run(study, model)
+                run(study, site)
                 last_busy = time.monotonic()
                 continue
         except OUTAGE:
@@ -43,13 +43,13 @@ def work(model: Path | None, last_status: int) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def run(study: Study, model: Path | None) -> None:
+def run(study: Study, site: Site) -> None:
     """Store the claimed exam's result, or why it has none. An outage is no fault of the exam's."""
     try:
         with _leased(study):
             from genunet.workstation.intake.segmenting import segment_study
 
-            segmenter = _segmenter(model)
+            segmenter = _segmenter(site)
             segmenter.trust_names = study.trust_names
             segment_study(
                 study, segmenter, lambda stage, done: jobs.renew(study, stage=stage, progress=done)
@@ -61,10 +61,10 @@ def run(study: Study, model: Path | None) -> None:
 
 
 @cache
-def _segmenter(model: Path | None) -> "Segmenter":
+def _segmenter(site: Site) -> "Segmenter":
     from genunet.pipeline.segmenter import Segmenter
 
-    segmenter = Segmenter(model)
+    segmenter = Segmenter(site.model, precision=site.precision)
     segmenter.runtime  # noqa: B018 (a model that does not load must not be kept)
     return segmenter
 
