@@ -22,6 +22,7 @@ from genunet.training.settings import combine
 from genunet.training.trained import load_trained
 
 SHARED = {"data": {"patch": 64}, "optimizer": {"kind": "muon", "freeze_norm_after": 0.4}}
+UNFROZEN = ("nnunet",)  # it diverges once its batch norm freezes
 RATES = (0.002, 0.005, 0.0125)
 SCORED_FIFTHS = (1, 2, 5)  # a run saves its checkpoint at each fifth
 
@@ -55,6 +56,8 @@ def train_with_snapshots(folder, cases, network, rate, minutes):
                 shutil.copytree(folder / "run", snapshot)
 
     layer = {"budget": {"minutes": minutes}, "optimizer": {"learning_rate": rate}}
+    if network["network"].get("architecture") in UNFROZEN:
+        layer["optimizer"]["freeze_norm_after"] = 1
     train(folder / "run", cases, network, layer, report=keep_snapshot)
 
 
