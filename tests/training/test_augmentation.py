@@ -17,7 +17,7 @@ from genunet.training.streams import Streams
 
 SPATIAL = ["flip", "translate", "rotate", "turn_over", "scale", "warp", "mirror_hemisphere"]
 MIXING = ["paste_tumor", "mosaic", "cutmix", "mix"]
-INTENSITY = [name for name in CHANGES if name not in (*SPATIAL, *MIXING)]
+INTENSITY = [name for name in CHANGES if name not in (*SPATIAL, *MIXING, "cyst")]
 
 
 def settings_of(changes=(), data=None, **more):
@@ -122,6 +122,22 @@ def test_a_change_of_appearance_leaves_labels_and_background(cases, change):
 def test_patches_that_a_change_passes_over_stay_as_they_were(cases, change):
     plain, image = (draw(cases, data={"batch": 12}, **{change: chance})[0] for chance in (0, 0.5))
     assert 2 <= ((image - plain).abs().flatten(1).amax(1) < 1e-4).sum() <= 10
+
+
+def test_a_cyst_is_core_that_looks_like_fluid_and_lies_inside_the_tumor():
+    radius = torch.tensor(np.linalg.norm(np.indices((48, 48, 48)) - 23.5, axis=0))
+    labels = torch.where(radius < 14, 3, torch.where(radius < 20, 2, 0))
+    plain = torch.nn.functional.one_hot(labels).movedim(-1, 0).float().expand(12, -1, -1, -1, -1)
+    appearance = Appearance(settings_of(cyst=0.5).augmentation, 1, np.random.default_rng(0))
+    image, target = appearance(torch.ones(plain.shape), plain.clone())
+    fluid = target[:, 1] == 1
+    assert 2 <= fluid.flatten(1).any(1).sum() <= 10
+    assert radius.expand_as(fluid)[fluid].max() < 19.5
+    assert torch.equal(target[:, 0], plain[:, 0])
+    torch.testing.assert_close(target.sum(1), plain.sum(1))
+    assert torch.equal(image[:, 0] == 1, target[:, 1] < 1e-7)
+    t1, t1ce, t2, _ = image.transpose(0, 1)[:, fluid]
+    assert max(t1.max(), t1ce.max()) < 0.5 < 1 < t2.min()
 
 
 def test_formula_1_fits_the_longest_side_and_keeps_shapes(cases):
@@ -263,3 +279,10 @@ def test_dropping_gives_every_smaller_set_of_sequences_and_never_none():
     kept = changed(torch.ones(1000, 4, 1, 1, 1), ["drop_sequences"]).flatten(1).unique(dim=0)
     assert len(kept) == 14
     assert set(kept.sum(1).tolist()) == {1, 2, 3}
+
+
+@pytest.mark.parametrize("odds", [1, 5])
+def test_a_t2_or_flair_alone_comes_as_often_as_its_odds_say(odds):
+    kept = changed(torch.ones(4000, 4, 1, 1, 1), ["drop_sequences"], alone_odds=odds).flatten(1)
+    t1, t1ce, t2, flair = (kept[kept.sum(1) == 1].mean(0)).tolist()
+    assert (t2 + flair) / (t1 + t1ce) == pytest.approx(2 * odds / 3, rel=0.25)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from genunet.imaging.exam import Sequence
+from genunet.imaging.labels import Tissue
 from genunet.imaging.resampling import overlap_weights
 from genunet.preprocessing.intensity import LIMIT
 from genunet.training.boxes import cutout_box, erase_box
@@ -23,6 +24,10 @@ T1, T1CE = (list(Sequence).index(sequence) for sequence in (Sequence.T1, Sequenc
 SUBSETS = np.arange(1, 2 ** len(Sequence) - 1)[:, None] >> np.arange(len(Sequence)) & 1
 # Clinics rarely lack the T1ce, or have one sequence alone.
 SUBSET_ODDS = (1 + SUBSETS[:, T1CE]) * np.where(SUBSETS.sum(1) > 1, 2, 1)
+T2_OR_FLAIR_ALONE = (SUBSETS.sum(1) == 1) & ~SUBSETS[:, [T1, T1CE]].any(1)
+# Each sequence's least and greatest signal in a cyst: from clear fluid to fluid rich in protein.
+FLUID = np.array([(-2.2, -0.8), (-2.6, -0.8), (1.8, 5.5), (-3.0, 1.0)])
+GRAIN_KNOTS = 32
 
 Chosen = NDArray[np.bool_]  # (sample, 1)
 
@@ -41,6 +46,7 @@ class Appearance:
         brain = torch.maximum(image.amax(1, keepdim=True), -image.amin(1, keepdim=True)).gt_(1e-3)
         self._paste_tumor(image, target, brain)
         self._apply(self.tumor_contrast, image, target)
+        self._apply(self.cyst, image, target)
         for change in (self.contrast, self.shading, self.noise, self.thick_slices, self.cut_short):
             self._apply(change, image)
         self._apply(self.erase, image, brain)
@@ -76,6 +82,23 @@ class Appearance:
         image.addcmul_(image, _each(gain, image) * _around_tumor(target))
         dose = rng.uniform(-0.5, 0.25, chosen.shape) * chosen * (gain[:, [T1CE]] > -0.2)
         image[:, T1CE].addcmul_(_each(dose, image)[:, 0], image[:, T1CE] - image[:, T1])
+
+    def cyst(self, chosen: Chosen, rng: Generator, image: Tensor, target: Tensor) -> None:
+        """Fill lobes of the tumor with fluid, inside a thin wall. They count as core."""
+        for sample in np.flatnonzero(chosen):
+            scans, tissues = image[sample], target[sample]
+            host = 1 - tissues[Tissue.BACKGROUND]
+            if rng.random() < 0.5:
+                host -= tissues[Tissue.EDEMA]
+            knots = to_device(rng.normal(rng.uniform(-0.2, 0.8), 1, (5, 5, 5)), image.device)
+            lobes = smooth_field(knots[None], image.shape[2:])[0]
+            depth = _blurred(host[None, None])[0, 0].sub_(rng.uniform(0.75, 0.9)).mul_(10)
+            share = torch.minimum(depth, lobes.mul_(10)).clamp_(0, 1)
+            # With a grain, or the network would know a cyst by its evenness.
+            grain = rng.normal(0, rng.uniform(0.05, 0.3), (len(scans), *[GRAIN_KNOTS] * 3))
+            fluid = to_device(grain + rng.uniform(*FLUID.T).reshape(-1, 1, 1, 1), image.device)
+            scans.lerp_(smooth_field(fluid, image.shape[2:]), share)
+            tissues.mul_(1 - share)[Tissue.CORE].add_(share)
 
     def contrast(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         log_gamma, log_gain, shift = (
@@ -145,7 +168,8 @@ class Appearance:
 
     def drop_sequences(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         """Keep any smaller set of sequences; a missing one is all zero."""
-        subsets = rng.choice(SUBSETS, len(image), p=SUBSET_ODDS / SUBSET_ODDS.sum())
+        odds = SUBSET_ODDS * np.where(T2_OR_FLAIR_ALONE, self.chances.alone_odds, 1)
+        subsets = rng.choice(SUBSETS, len(image), p=odds / odds.sum())
         image.mul_(_each(np.where(chosen, subsets, 1), image))
 
 
@@ -157,6 +181,9 @@ def _each(values: NDArray[np.generic], image: Tensor) -> Tensor:
 def _around_tumor(target: Tensor) -> Tensor:
     """1 on the tumor, fading outside it so that no edge gives the label away."""
     tumor = 1 - target[:, :1]
-    coarse = functional.avg_pool3d(functional.avg_pool3d(tumor, 2), 3, 1, 1)
-    halo = functional.interpolate(coarse, scale_factor=2, mode="trilinear")
-    return torch.maximum(tumor, (2.5 * halo).clamp(max=1))
+    return torch.maximum(tumor, (2.5 * _blurred(tumor)).clamp(max=1))
+
+
+def _blurred(maps: Tensor) -> Tensor:
+    coarse = functional.avg_pool3d(functional.avg_pool3d(maps, 2), 3, 1, 1)
+    return functional.interpolate(coarse, scale_factor=2, mode="trilinear")

@@ -1,6 +1,7 @@
 """Scoring a network on the held-out cases, whole, with the clean-up that `segment` applies."""
 
 import numpy as np
+import torch
 
 from genunet.evaluation.overlap import dice
 from genunet.imaging.labels import Region
@@ -24,9 +25,10 @@ class HeldOut:
         trainer = self.trainer
         if (key := (trainer.position.step, form)) not in self._scores:
             spacing_mm = trainer.settings.data.spacing_mm
-            self._scores[key] = mean_dice(
-                trainer.network, form, self.cases, spacing_mm, trainer.bf16
-            )
+            with torch.compiler.set_stance("force_eager"):  # each case has another shape
+                self._scores[key] = mean_dice(
+                    trainer.network, form, self.cases, spacing_mm, trainer.bf16
+                )
         return self._scores[key]
 
 
