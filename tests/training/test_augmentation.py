@@ -279,10 +279,3 @@ def test_dropping_gives_every_smaller_set_of_sequences_and_never_none():
     kept = changed(torch.ones(1000, 4, 1, 1, 1), ["drop_sequences"]).flatten(1).unique(dim=0)
     assert len(kept) == 14
     assert set(kept.sum(1).tolist()) == {1, 2, 3}
-
-
-@pytest.mark.parametrize("odds", [1, 5])
-def test_a_t2_or_flair_alone_comes_as_often_as_its_odds_say(odds):
-    kept = changed(torch.ones(4000, 4, 1, 1, 1), ["drop_sequences"], alone_odds=odds).flatten(1)
-    t1, t1ce, t2, flair = (kept[kept.sum(1) == 1].mean(0)).tolist()
-    assert (t2 + flair) / (t1 + t1ce) == pytest.approx(2 * odds / 3, rel=0.25)

@@ -1,13 +1,8 @@
-from functools import partial
-
 import pytest
 import torch
 from phantoms import TINY
 
-from genunet.errors import GenunetError
 from genunet.training.hardware import has_fast_bf16
-from genunet.training.holdout import HeldOut
-from genunet.training.loop import run_to_budget
 from genunet.training.settings import combine
 from genunet.training.trainer import Trainer
 
@@ -59,34 +54,3 @@ def test_muon_moves_kernels_orthogonally_and_resumes_exactly(cases, tmp_path):
         trainer.step()
     for one, other in zip(unbroken.modules.parameters(), resumed.modules.parameters(), strict=True):
         assert torch.equal(one, other)
-
-
-@pytest.fixture
-def compiled_by(cases, monkeypatch):
-    """A trainer whose graphs go to this backend, since the real one takes minutes."""
-
-    def trainer(backend):
-        torch.compiler.reset()
-        monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
-        return Trainer(combine(TINY, {"optimizer": {"compile": True}}), cases, CPU)
-
-    return trainer
-
-
-def test_only_the_first_step_compiles_and_the_losses_are_the_same(cases, compiled_by):
-    graphs = []
-    compiled = compiled_by(lambda graph, _: graphs.append(graph) or graph.forward)
-    plain, counts = Trainer(combine(TINY), cases, CPU), set()
-    for _ in range(4):
-        assert compiled.step()["loss"] == plain.step()["loss"]
-        counts.add(len(graphs))
-    HeldOut(compiled, cases[:1]).dice(compiled.form)
-    assert counts == {len(graphs)} != {0}
-
-
-def test_a_missing_compiler_is_explained(compiled_by):
-    def missing(*_):
-        raise FileNotFoundError("no compiler")
-
-    with pytest.raises(GenunetError, match=r"no compiler.* without optimizer\.compile"):
-        run_to_budget(compiled_by(missing), lambda stretch: None)

@@ -24,7 +24,6 @@ T1, T1CE = (list(Sequence).index(sequence) for sequence in (Sequence.T1, Sequenc
 SUBSETS = np.arange(1, 2 ** len(Sequence) - 1)[:, None] >> np.arange(len(Sequence)) & 1
 # Clinics rarely lack the T1ce, or have one sequence alone.
 SUBSET_ODDS = (1 + SUBSETS[:, T1CE]) * np.where(SUBSETS.sum(1) > 1, 2, 1)
-T2_OR_FLAIR_ALONE = (SUBSETS.sum(1) == 1) & ~SUBSETS[:, [T1, T1CE]].any(1)
 # Each sequence's least and greatest signal in a cyst: from clear fluid to fluid rich in protein.
 FLUID = np.array([(-2.2, -0.8), (-2.6, -0.8), (1.8, 5.5), (-3.0, 1.0)])
 GRAIN_KNOTS = 32
@@ -168,8 +167,7 @@ class Appearance:
 
     def drop_sequences(self, chosen: Chosen, rng: Generator, image: Tensor) -> None:
         """Keep any smaller set of sequences; a missing one is all zero."""
-        odds = SUBSET_ODDS * np.where(T2_OR_FLAIR_ALONE, self.chances.alone_odds, 1)
-        subsets = rng.choice(SUBSETS, len(image), p=odds / odds.sum())
+        subsets = rng.choice(SUBSETS, len(image), p=SUBSET_ODDS / SUBSET_ODDS.sum())
         image.mul_(_each(np.where(chosen, subsets, 1), image))
 
 

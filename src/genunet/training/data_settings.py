@@ -36,7 +36,6 @@ class Augmentation(Section):
     thick_slices: Share = 0.4
     cut_short: Share = 0.06
     drop_sequences: Share = 0.3
-    alone_odds: Annotated[float, Field(ge=1, le=100)] = 1.0
     mosaic: Share = 0.0
     cutmix: Share = 0.0
     mix: Share = 0.0
@@ -49,7 +48,7 @@ class Augmentation(Section):
 CHANGES = tuple(
     name
     for name in Augmentation.model_fields
-    if name not in ("scale_kind", "alone_odds", "mix_alpha", "erase_fill")
+    if name not in ("scale_kind", "mix_alpha", "erase_fill")
 )
 NO_AUGMENTATION: dict[str, Any] = dict.fromkeys(CHANGES, 0.0)
 PAPER_AUGMENTATION = (

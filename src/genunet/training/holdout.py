@@ -1,7 +1,6 @@
 """Scoring a network on the held-out cases, whole, with the clean-up that `segment` applies."""
 
 import numpy as np
-import torch
 
 from genunet.evaluation.overlap import dice
 from genunet.imaging.labels import Region
@@ -25,10 +24,9 @@ class HeldOut:
         trainer = self.trainer
         if (key := (trainer.position.step, form)) not in self._scores:
             spacing_mm = trainer.settings.data.spacing_mm
-            with torch.compiler.set_stance("force_eager"):  # each case has another shape
-                self._scores[key] = mean_dice(
-                    trainer.network, form, self.cases, spacing_mm, trainer.bf16
-                )
+            self._scores[key] = mean_dice(
+                trainer.network, form, self.cases, spacing_mm, trainer.bf16
+            )
         return self._scores[key]
 
 

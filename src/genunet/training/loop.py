@@ -12,7 +12,6 @@ import torch
 
 from genunet.errors import GenunetError
 from genunet.networks.config import Form
-from genunet.training.compiling import compiler_faults_explained
 from genunet.training.trainer import Trainer
 
 LOG_SECONDS = 15
@@ -36,7 +35,7 @@ class Stretch:
 def run_to_budget(trainer: Trainer, review: Callable[[Stretch], None]) -> None:
     """`review` follows each stretch. A cut that it makes on one rank holds for all."""
     try:
-        with _deferred_interrupt() as interrupted, compiler_faults_explained():
+        with _deferred_interrupt() as interrupted:
             cold = True
             while trainer.progress < 1:
                 stretch, cold = _train_one_stretch(trainer, cold, interrupted), False

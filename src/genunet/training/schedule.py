@@ -17,7 +17,6 @@ class Optimizer(Section):
     decay: Literal["sine", "exponential"] = "sine"
     freeze_norm_after: Share = 1.0
     mixed_precision: bool = True
-    compile: bool = False
 
 
 FLOOR = 0.01  # of the full rate: where a gradual warm-up starts and both decays end

@@ -13,10 +13,7 @@ from genunet.imaging.volume import Box
 
 def to_device(values: NDArray[np.generic], device: torch.device) -> Tensor:
     """As float32, without waiting for the device."""
-    tensor = torch.from_numpy(np.array(values, np.float32, order="C"))
-    if device.type == "cuda":  # a large copy from pageable memory waits for the queued work
-        tensor = tensor.pin_memory()
-    return tensor.to(device, non_blocking=True)
+    return torch.from_numpy(np.array(values, np.float32, order="C")).to(device, non_blocking=True)
 
 
 def smooth_field(knots: Tensor, size: Sequence[int]) -> Tensor:

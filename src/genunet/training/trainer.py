@@ -15,7 +15,6 @@ from genunet.training.adversary import Adversary
 from genunet.training.appearance import Appearance
 from genunet.training.cases import Case
 from genunet.training.checkpoint import Position, read_checkpoint, write_checkpoint
-from genunet.training.compiling import compile_parts
 from genunet.training.descent import Descent
 from genunet.training.hardware import has_fast_bf16, keep_small_maps_in_fp32
 from genunet.training.loss import ExpLogLoss
@@ -50,8 +49,6 @@ class Trainer:
         self.bf16 = settings.optimizer.mixed_precision and has_fast_bf16(device)
         if self.bf16 and device.type == "cpu":
             keep_small_maps_in_fp32(self.modules)
-        if settings.optimizer.compile:
-            compile_parts(self.network, self.loss)
         self.descent = Descent(settings.optimizer, self.network, self.adversary)
         self._fifth_level: Tensor | None = None
 
