@@ -30,7 +30,7 @@ from genunet.training.settings import Settings, combine, preset_named, read_sett
 
 COLUMNS = 3
 SAMPLES = 4  # of which the most changed is shown: many draws change too little to see
-TRAINING_SAMPLES = 3
+TRAINING_SAMPLES = 2
 ALL_TOGETHER = "as in training"
 ACROSS_SLICES = ("flip", "translate", "scale", "rotate", "turn_over", ALL_TOGETHER)
 HIDING = ("cutout", "erase")
