@@ -15,7 +15,15 @@ def labels_of(segmenter, exam):
     return segmenter.predict(segmenter.prepare(exam)).labels
 
 
-def test_all_48_axis_orders_give_the_same_mask(segmenter, real_exam, real_result):
+def test_all_48_axis_orders_give_the_same_mask(segmenter, real_exam, real_result, monkeypatch):
+    image = segmenter.prepare(real_exam).image.voxels.T
+    answer = segmenter.runtime.predict(image)
+
+    def predict_once(given):
+        assert np.array_equal(given, image)
+        return answer.copy()
+
+    monkeypatch.setattr(segmenter.runtime, "predict", predict_once)
     for order in AXIS_ORDERS:
         found = labels_of(segmenter, changed(real_exam, lambda v, order=order: reordered(v, order)))
         wanted = reordered(real_result.labels, order)
