@@ -187,5 +187,5 @@ def test_memory_does_not_hold_the_cases(tmp_path, cached, monkeypatch):
         return most, cases[0].image.nbytes
 
     peak(1)  # imports and caches of the first use are no part of it
-    (few, one_image), (many, _) = peak(2), peak(7)
+    (few, one_image), (many, _) = peak(2), peak(12)
     assert many - few < 2 * one_image
